@@ -1,0 +1,27 @@
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+BIN := .conda/bin
+
+.PHONY: env demo lint test
+
+env: .conda/.installed
+
+.conda/.created: environment.yml
+	@test -n "$(CONDA)" || { echo "Put micromamba, mamba or conda on the path first." >&2; exit 1; }
+	rm -rf .conda
+	$(CONDA) env create --yes --quiet --prefix "$(CURDIR)/.conda" --file environment.yml
+	touch $@
+
+.conda/.installed: .conda/.created pyproject.toml
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+demo: env
+	$(BIN)/python examples/diabetes.py
+
+lint: env
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/python -m pytest

@@ -1,0 +1,43 @@
+name: itgam
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python =3.13
+  - pip
+  - setuptools
+  # GAMs
+  - r-base >=4.5
+  - r-mgcv >=1.9
+  - rpy2 >=3.6
+  - distributed
+  - bokeh
+  # Numerics
+  - numpy
+  - scipy
+  - pandas
+  - scikit-learn
+  - joblib
+  - threadpoolctl
+  - sympy
+  # Files
+  - charset-normalizer
+  - openpyxl
+  - pyarrow
+  - rdata
+  - pooch
+  # What people see
+  - typer
+  - tqdm
+  - jinja2
+  - matplotlib-base
+  - jupyterlab
+  - ipywidgets
+  # Tests and benchmarks
+  - pytest
+  - hypothesis
+  - nbmake
+  - psutil
+  - ruff
+  - mypy
+  - r-mboost
