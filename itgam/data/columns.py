@@ -50,7 +50,7 @@ class Column:
         codes = np.append(known, np.nan)[positions]
         if (codes < 0).any():
             raise InputError(
-                f"{_cell(values, codes < 0)}, a level that was not in the training rows. "
+                f"{first_cell(values, codes < 0)}, a level that was not in the training rows. "
                 f"Recode it as one of {', '.join(map(repr, self.levels[:12]))}, or refit with it."
             )
         return codes
@@ -102,18 +102,50 @@ def as_numbers(values: pd.Series) -> Floats:
     numbers = _parsed(values)
     words = np.isnan(numbers) & values.notna().to_numpy()
     if words.any():
-        raise InputError(
-            f"{_cell(values, words)}, where a number is expected. Correct or empty that cell, "
-            "or declare the column categorical if it is."
-        )
+        raise stray_word(values, words, "a number")
     if np.isinf(numbers).any():
-        raise InputError(f"{_cell(values, np.isinf(numbers))}. Replace infinite values, or drop those rows.")
+        raise InputError(
+            f"{first_cell(values, np.isinf(numbers))}. Replace infinite values, or drop those rows."
+        )
     return numbers
 
 
 def label(value: object) -> str:
     """A level's text. 1 and 1.0 are one level, because a gap in a column of integers makes them floats."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    return str(int(value)) if isinstance(value, float | np.floating) and value.is_integer() else str(value)
+
+
+def first_cell(values: pd.Series, is_bad: NDArray[np.bool_]) -> str:
+    """The start of a message: the column, the first bad value, its row, and how many more there are."""
+    first, others = int(is_bad.argmax()), int(is_bad.sum()) - 1
+    more = f" (and {others:,} more like it)" if others else ""
+    return f"Column {values.name!r} has {label(values.iloc[first])!r} in row {values.index[first]}{more}"
+
+
+def stray_word(values: pd.Series, is_bad: NDArray[np.bool_], expected: str) -> InputError:
+    """The error for cells that are not what the rest of their column is."""
+    return InputError(
+        f"{first_cell(values, is_bad)}, where {expected} is expected. Correct or empty that cell, "
+        "or declare the column categorical if it is."
+    )
+
+
+def words_are_slips(counts: NDArray[np.int64], is_value: NDArray[np.bool_]) -> bool:
+    """Whether a column of values and words holds measurements with slips in it, and not labels.
+
+    Parameters
+    ----------
+    counts : array of int
+        How often each distinct cell occurs.
+    is_value : array of bool
+        Which of those cells are numbers, or dates.
+    """
+    words, values = counts[~is_value].sum(), counts[is_value].sum()
+    many_values = is_value.sum() > max(12, (~is_value).sum())
+    few_words = 0 < words <= 0.1 * counts.sum()
+    # In a short table one slip is already more than a tenth.
+    lone_words = 0 < words == (~is_value).sum() < values
+    return bool(many_values or few_words or lone_words)
 
 
 def _parsed(values: pd.Series) -> Floats:
@@ -126,7 +158,7 @@ def _days(values: pd.Series) -> Floats:
     stamps = pd.to_datetime(values, utc=True, format="ISO8601", errors="coerce")
     unread = (stamps.isna() & values.notna()).to_numpy()
     if unread.any():
-        raise InputError(f"{_cell(values, unread)}, where a date is expected. Write it as YYYY-MM-DD.")
+        raise InputError(f"{first_cell(values, unread)}, where a date is expected. Write it as YYYY-MM-DD.")
     return ((stamps - _EPOCH) / _DAY).to_numpy(dtype=float, na_value=np.nan)
 
 
@@ -145,18 +177,10 @@ def _kind(values: pd.Series) -> Kind:
         is_numeral = np.isfinite(_parsed(counts.index.to_series()))
     except TypeError as error:
         raise TypeError(f"Column {values.name!r}: each argument must be a string or a number.") from error
-    many_numerals = is_numeral.sum() > max(12, (~is_numeral).sum())
-    few_words = 0 < counts[~is_numeral].sum() <= 0.1 * counts.sum()
-    return "number" if many_numerals or few_words else "category"
+    return "number" if words_are_slips(counts.to_numpy(), is_numeral) else "category"
 
 
 def _levels(values: pd.Series) -> tuple[str, ...]:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return tuple(dict.fromkeys(map(label, values.cat.remove_unused_categories().cat.categories)))
     return tuple(sorted({label(value) for value in values.dropna().unique()}))
-
-
-def _cell(values: pd.Series, is_bad: NDArray[np.bool_]) -> str:
-    first, others = int(is_bad.argmax()), int(is_bad.sum()) - 1
-    more = f" (and {others:,} more like it)" if others else ""
-    return f"Column {values.name!r} has {label(values.iloc[first])!r} in row {values.index[first]}{more}"

@@ -1,6 +1,7 @@
 """Turn what an estimator is given into a DataFrame with one distinct text name for each column."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from itgam.errors import InputError
 
 
 def training_frame(estimator: Any, X: Any) -> pd.DataFrame:
-    """Check the `X` given to ``fit``, and set ``n_features_in_`` and ``feature_names_in_`` on the estimator."""
+    """Check the `X` given to ``fit``, and set ``n_features_in_`` and ``feature_names_in_``."""
     frame, is_named = _as_frame(X)
     estimator.n_features_in_ = frame.shape[1]
     if is_named:
@@ -43,6 +44,13 @@ def input_names(estimator: Any) -> list[str]:
     return list(getattr(estimator, "feature_names_in_", _default_names(estimator.n_features_in_)))
 
 
+def check_distinct(names: Iterable[str]) -> None:
+    """Refuse a table in which two columns have one name."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{count} columns are named {name!r}. Give each column its own name.")
+
+
 def _default_names(count: int) -> list[str]:
     return [f"x{j}" for j in range(count)]
 
@@ -58,7 +66,5 @@ def _as_frame(X: Any) -> tuple[pd.DataFrame, bool]:
         raise InputError(f"The table has {X.shape[0]} rows and {X.shape[1]} columns; it needs some of each.")
     is_named = not np.array_equal(X.columns, np.arange(X.shape[1]))
     names = [str(name) for name in X.columns] if is_named else _default_names(X.shape[1])
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise InputError(f"{count} columns are named {name!r}. Give each column its own name.")
+    check_distinct(names)
     return X.set_axis(names, axis=1).infer_objects(), is_named

@@ -1,0 +1,144 @@
+"""Split a CSV or TSV file into a grid of text cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import batched
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from itgam.data.options import Options
+from itgam.errors import InputError
+
+ROWS = pa.list_(pa.large_string())
+
+# Single-byte code pages cannot be told apart by a few labels, so only the commonest is tried.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# A comma comes late because it also stands inside numbers.
+_DELIMITERS = "\t;|,"
+_SAMPLE = 100_000
+# Padding, with the marks of zero width that copying and joining files leave behind.
+_PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\ufeff\x1a"
+
+
+def read_delimited(content: bytes, options: Options) -> tuple[pd.DataFrame, str]:
+    """The cells of a text file, and its delimiter.
+
+    Parameters
+    ----------
+    content : bytes
+    options : Options
+
+    Returns
+    -------
+    grid : DataFrame
+        As `text_grid` makes it.
+    delimiter : str
+    """
+    text = _decoded(content, options).replace("\r\n", "\n").replace("\r", "\n")
+    declared = re.match(r'"?sep=(.)"?\1*(?=\n)', text, re.IGNORECASE)
+    if declared:
+        text = text[declared.end() :]
+    delimiter = options.delimiter or (declared[1] if declared else _delimiter(text[:_SAMPLE]))
+    if delimiter == " ":
+        text = re.sub(r"(?m) +$", "", text)
+    if _has_r_row_names(text[:_SAMPLE], delimiter):
+        text = '""' + delimiter + text
+    if '"' in text or delimiter == " ":
+        batches = batched(_records(text, delimiter), 500, strict=False)
+        rows = pa.concat_arrays([pa.array(batch, ROWS) for batch in batches])
+    else:
+        # Without quotes every delimiter ends a cell, and Arrow splits several times faster than csv.
+        lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+        rows = pc.split_pattern(lines, delimiter)
+    return text_grid(rows), delimiter
+
+
+def text_grid(rows: pa.Array) -> pd.DataFrame:
+    """Rows of any length as a rectangle.
+
+    Parameters
+    ----------
+    rows : pyarrow array of lists of text
+
+    Returns
+    -------
+    DataFrame
+        Text without padding, indexed by row number. An empty cell is ``""``, and one that a short row does
+        not reach is NaN.
+    """
+    lengths = np.asarray(pc.list_value_length(rows))
+    width = int(lengths.max(initial=1))
+    if width * len(rows) > 1e7 + 20 * lengths.sum():
+        raise InputError(
+            f"Row {lengths.argmax() + 1} has {width:,} cells, far more than the others. Mend it."
+        )
+    cells = pc.list_flatten(rows)
+    starts = lengths.cumsum() - lengths
+    columns = (cells.take(pa.array(starts + j, mask=lengths <= j)) for j in range(width))
+    grid = {j: pd.array(pc.utf8_trim(column, _PADDING), dtype="str") for j, column in enumerate(columns)}
+    return pd.DataFrame(grid, index=pd.RangeIndex(1, len(rows) + 1))
+
+
+def _decoded(content: bytes, options: Options) -> str:
+    if options.encoding:
+        try:
+            return content.decode(options.encoding).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"The encoding {options.encoding!r} does not fit the file: {error}.") from error
+    best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if best is None or "\0" in str(best):
+        raise InputError(
+            "The file is not text in UTF-8, marked UTF-16 or Windows-1252. Save it as CSV in UTF-8, or set "
+            "the encoding option, for example to cp1250 or utf-16-le."
+        )
+    if best.encoding == "cp1252":
+        options.note("Read as Windows-1252. If letters look wrong, set the encoding option.")
+    return str(best)
+
+
+def _widths(sample: str, delimiter: str) -> list[int]:
+    reader = csv.reader(sample.split("\n")[:200], delimiter=delimiter, skipinitialspace=True)
+    return [len(row) for row in reader if row]
+
+
+def _delimiter(sample: str) -> str:
+    # csv.Sniffer wants nearly all lines alike, so titles and decimal commas mislead it.
+    def agreeing_rows(delimiter: str) -> int:
+        return max(Counter(width for width in _widths(sample, delimiter) if width > 1).values(), default=0)
+
+    best = max(_DELIMITERS, key=agreeing_rows)
+    spaced = _widths(re.sub(r"(?m) +$", "", sample), " ")
+    is_spaced = len(set(spaced[1:-1] or spaced[1:])) == 1 and min(spaced[:2]) > 1
+    return " " if is_spaced and not agreeing_rows(best) else best
+
+
+def _has_r_row_names(sample: str, delimiter: str) -> bool:
+    """R's ``write.table`` starts each row with a quoted name, for which the header has no cell."""
+    widths = _widths(sample, delimiter)
+    return bool(re.match(r'".*"\n"', sample)) and set(widths[1:3]) == {widths[0] + 1}
+
+
+def _records(text: str, delimiter: str) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line, width = 1, 0
+    try:
+        for record in reader:
+            # A cell may span lines, but one that holds whole rows comes from a stray quote.
+            if reader.line_num > line:
+                spanned = delimiter.join(record).split("\n")[:2]
+                if all(part.count(delimiter) + 1 >= width > 1 for part in spanned) and delimiter != " ":
+                    raise csv.Error("it takes in the rows below")
+            line, width = reader.line_num + 1, len(record) or width
+            yield record
+    except csv.Error as error:
+        raise InputError(
+            f'Line {line} opens a quotation mark (") that is not closed: {error}. Close it or remove it.'
+        ) from error

@@ -1,0 +1,168 @@
+"""Find the table in a grid of cells: below the titles, above the totals, beside the row numbers."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from itgam.data.names import folded, tidy
+from itgam.data.options import Options
+from itgam.errors import InputError
+
+_NUMERAL = r"[-+]?[.,]?\d[\d.,/:\- ]*(?:[eE][-+]?\d+)?"
+_INDEX_NAMES = ("", "Unnamed: 0", "...1")
+_SUMMARY = re.compile(
+    r"((grand |sub-? ?)?totals?|sum|summe|gesamt(summe|ergebnis)?|totaal|totale|összesen|average|mean)"
+    r"( ?[:(].*)?",
+    re.IGNORECASE,
+)
+_EDGE = 200
+
+
+def find_table(grid: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """The named columns and the data rows of a grid. Each row with content that is left out is noted.
+
+    Parameters
+    ----------
+    grid : DataFrame
+        As `itgam.data.delimited.text_grid` makes it.
+    options : Options
+
+    Returns
+    -------
+    DataFrame
+        Text, with NaN for empty cells, indexed by row number.
+    """
+    lengths = grid.notna().sum(axis=1)
+    cells = grid.mask(grid == "").dropna(how="all").dropna(how="all", axis=1)
+    if cells.empty:
+        raise InputError("The file is empty. It needs a row of column names and rows of values.")
+    top = _header_row(cells.iloc[:_EDGE]) if options.header_row is None else options.header_row
+    if top not in cells.index:
+        raise InputError(f"Row {top} is empty. Set the header_row option to the row of column names.")
+    _note_rows(cells.loc[: top - 1], "above the column names", options)
+    header, body = cells.loc[top].fillna("").map(tidy), cells.loc[top + 1 :]
+    body = _without_extras(body, cells.loc[top], options)
+    if body.empty:
+        raise InputError(f"There are no rows of values below the column names in row {top}.")
+    if not options.ragged:
+        _check_lengths(grid, lengths[body.index], lengths[top], header[header != ""].index[-1] + 1)
+    return _named(body, header, options)
+
+
+def without_sums(table: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """A table of typed columns without a last row that adds up the others, whatever its label."""
+    numbers = table.select_dtypes("number").iloc[:-1]
+    last = table[numbers.columns].iloc[-1].dropna().astype(float)
+    numbers = numbers[last.index]
+    is_sum = np.isclose(numbers.sum().astype(float), last, rtol=1e-6) & (
+        (numbers != 0) & numbers.notna()
+    ).sum().ge(4)
+    if is_sum.sum() < 2 or is_sum.mean() <= 0.5:
+        return table
+    options.note(f"Left out row {table.index[-1]}, which is the sum of the rows above it.")
+    return table.iloc[:-1]
+
+
+def _is_numeral(cells: pd.Series) -> pd.Series:
+    return cells.astype("str").str.fullmatch(_NUMERAL)
+
+
+def _header_row(head: pd.DataFrame) -> int:
+    filled = head.notna().sum(axis=1)
+    width = filled.quantile(0.75, interpolation="higher")
+    has_numerals = head.apply(_is_numeral).any(axis=1)
+    # The column of row numbers that pandas and R write has no name.
+    top = (filled + head.iloc[:, 0].isna() * (filled > 1) >= width).idxmax()
+    if has_numerals[top] or not has_numerals.loc[top:].any():
+        # That may be data below a header with gaps, so the first row that is no title is taken.
+        top = (filled + head.iloc[:, 0].isna() > width / 2).idxmax()
+    below = head.loc[top + 1 :]
+    numerals = _is_numeral(head.loc[top])
+    if (
+        numerals.any()
+        and len(below)
+        and (numerals >= _is_numeral(below.iloc[0]))[head.loc[top].notna()].all()
+    ):
+        raise InputError(
+            f"Row {top} ({_shown(head.loc[top])}) looks like values, not column names. Add a row of names "
+            f"above it, or set the header_row option to {top} if these are the names."
+        )
+    return int(top)
+
+
+def _without_extras(body: pd.DataFrame, header: pd.Series, options: Options) -> pd.DataFrame:
+    if header.count() < 2 or body.empty:
+        return body
+    named = header.dropna()
+    suspects = body[body[named.index[0]] == named.iloc[0]]
+    repeats = suspects[(suspects[named.index] == named).all(axis=1)]
+    _note_rows(repeats, "repeating the column names", options)
+    is_comment = body.iloc[:, 0].str.startswith("# ") & (body.notna().sum(axis=1) == 1)
+    _note_rows(body[is_comment], "as a comment", options)
+    body = body.drop(index=repeats.index.union(body.index[is_comment]))
+    end = len(body)
+    while end > 1 and len(body) - end < _EDGE and _is_footer(body.iloc[:end], header.count(), options):
+        end -= 1
+    _note_rows(body.iloc[end:], "below the table", options)
+    body, footer = body.iloc[:end], body.iloc[end:]
+    if any(_SUMMARY.fullmatch(row.dropna().iloc[0]) for _, row in footer.iterrows()):
+        labels = body.apply(lambda cells: cells.str.fullmatch(r"(?i)sub-? ?total.*|.+ total"))
+        _note_rows(body[labels.any(axis=1)], "as a subtotal", options)
+        body = body[~labels.any(axis=1)]
+    return body
+
+
+def _is_footer(body: pd.DataFrame, width: int, options: Options) -> bool:
+    """Whether the last row is a total or a remark. A label that the data also uses makes it data."""
+    last = body.iloc[-1].dropna()
+    text, above = last.iloc[0], body[last.index[0]].iloc[:-1]
+    levels = {folded(level) for column in options.like for level in column.levels}
+    if _is_numeral(last).iloc[0] or folded(text) in levels or (above.str.lower() == text.lower()).any():
+        return False
+    is_set_apart = (np.diff(body.index[-4:]) > 1).any()
+    is_remark = last.index[0] == body.columns[0] and (
+        len(last) == 1 or (is_set_apart and len(last) <= width / 2)
+    )
+    return is_remark or bool(_SUMMARY.fullmatch(text))
+
+
+def _check_lengths(grid: pd.DataFrame, lengths: pd.Series, header_length: int, named: int) -> None:
+    # A delimiter too many or too few moves the values after it into the wrong columns.
+    is_odd = (lengths < named) | ~lengths.isin([named, header_length, lengths.mode().iloc[0]])
+    if is_odd.any():
+        row = is_odd.idxmax()
+        raise InputError(
+            f"Row {row} ({_shown(grid.loc[row])}) has {lengths[row]} cells, and the header has {named}. Look "
+            "for a missing cell, or a delimiter in a value without quotes. If the rows differ only in empty "
+            "cells at their ends, set the ragged option."
+        )
+
+
+def _named(body: pd.DataFrame, header: pd.Series, options: Options) -> pd.DataFrame:
+    first = body.iloc[:, 0]
+    if header.iloc[0] in _INDEX_NAMES and len(header) > 1 and first.notna().all():
+        is_row_name = first.is_unique and not first.str.fullmatch(r"-?\d*[.,]\d+").any()
+        if is_row_name or first.str.isdigit().all():
+            options.note("Left out the first column, which has no name and holds row numbers or row names.")
+            body, header = body.iloc[:, 1:], header.iloc[1:]
+    for position in header.index[header == ""]:
+        if (row := body[position].first_valid_index()) is not None:
+            raise InputError(
+                f"Row {row} has {body.at[row, position]!r} in column {position + 1}, which has no name in "
+                f"row {header.name}. Name the column, put quotes around values that hold the delimiter, or "
+                "set the header_row option if the names are in another row."
+            )
+    return body.loc[:, header != ""].set_axis(list(header[header != ""]), axis=1)
+
+
+def _note_rows(rows: pd.DataFrame, why: str, options: Options) -> None:
+    if len(rows):
+        shown = ", ".join(f"{number} ({_shown(row)})" for number, row in rows.iloc[:5].iterrows())
+        more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
+        options.note(f"Left out {'rows' if len(rows) > 1 else 'row'} {shown}{more}, {why}.")
+
+
+def _shown(row: pd.Series) -> str:
+    text = " | ".join(row.dropna())
+    return repr(text if len(text) <= 60 else text[:57] + "...")

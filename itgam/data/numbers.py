@@ -1,0 +1,144 @@
+"""Numbers as people write them: with either decimal mark, thousands, currencies and percent signs."""
+
+import re
+from contextlib import suppress
+
+import pandas as pd
+import pyarrow as pa
+
+from itgam.data.columns import first_cell
+from itgam.data.options import Options
+from itgam.errors import InputError
+
+_UNIT = r"(?:[A-Z]{0,2}\$|[%€£¥₹₩₽₺]|USD|EUR|GBP|CHF|HUF|JPY|Ft|zł|Kč|kr\.?)"
+# "1.234" and "1,234" are each a thousand and more, or one and a bit.
+_EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    )
+    return rf"[-+]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:inf)"
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+class Numerals:
+    """The cells of one column, as far as they can be read as numbers.
+
+    Parameters
+    ----------
+    cells : Series of str
+        With no missing value.
+
+    Attributes
+    ----------
+    is_value : Series of bool
+        Which cells are numbers with one decimal mark or the other.
+    marks : set of str
+        The decimal marks that some cell proves.
+    """
+
+    def __init__(self, cells: pd.Series) -> None:
+        self._cells = self._bare = cells
+        self._units = cells.iloc[:0]
+        self._plain = _floats(cells)
+        if self._plain is None:
+            self._bare, self._units = _undecorated(cells)
+            fits = {mark: self._bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()}
+            self.is_value = fits["."] | fits[","]
+            self._proofs = {".": fits["."] & ~fits[","], ",": fits[","] & ~fits["."]}
+        else:
+            self.is_value = pd.Series(True, index=cells.index)
+            pointed = cells[cells.str.contains(".", regex=False)]
+            # One proof is enough, and the first cells nearly always hold one.
+            proofs = ~pointed.iloc[:100].str.fullmatch(_EITHER)
+            self._proofs = {".": proofs if proofs.any() else ~pointed.str.fullmatch(_EITHER)}
+        self.marks = {mark for mark, proofs in self._proofs.items() if proofs.any()}
+
+    def values(self, elsewhere: set[str], points_are_decimal: bool, options: Options) -> pd.Series:
+        """The numbers, once every cell is known to be one.
+
+        Parameters
+        ----------
+        elsewhere : set of str
+            The decimal marks that the table's other columns prove.
+        points_are_decimal : bool
+            Whether the kind of file speaks for reading 1.234 as it stands.
+        options : Options
+        """
+        mark = self._mark(elsewhere, points_are_decimal, options.decimal)
+        if self._plain is not None and mark == ".":
+            return self._plain
+        text = self._bare.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
+        numbers = _floats(text.str.replace(r"[ '’]", "", regex=True))
+        assert numbers is not None
+        if self._unit(options) != "%":
+            return numbers
+        # Moving the point in the text gives the float nearest to 0.07, which 7 / 100 is not always.
+        return numbers.map(lambda number: float(f"{number:.15f}e-2") if abs(number) < 1e15 else number / 100)
+
+    def _mark(self, elsewhere: set[str], points_are_decimal: bool, given: str | None) -> str:
+        if given or self.marks:
+            mark = given or max(sorted(self.marks, reverse=True), key=lambda mark: self._proofs[mark].sum())
+            for other in self.marks - {mark}:
+                against = self._proofs[other].reindex(self._cells.index, fill_value=False).to_numpy()
+                raise InputError(
+                    f"{first_cell(self._cells, against)}, but its decimal mark is {mark!r}. Use one mark "
+                    "throughout the column."
+                )
+            return mark
+        unclear = self._bare.str.contains(".", regex=False) | self._bare.str.contains(",", regex=False)
+        if not unclear.any():
+            return "."
+        if points_are_decimal and not self._bare.str.contains(",", regex=False).any():
+            elsewhere = elsewhere | {"."}
+        if len(elsewhere) != 1:
+            raise InputError(
+                f"{first_cell(self._cells, unclear.to_numpy())}, where the mark may set off thousands or "
+                "decimals. Set the decimal option to '.' or ','."
+            )
+        return next(iter(elsewhere))
+
+    def _unit(self, options: Options) -> str:
+        # An amount may go without its currency, but 5 among percentages may be 5% or 500%.
+        units = self._units if (self._units == "%").any() else self._units[self._units != ""]
+        if units.empty:
+            return ""
+        unit = units.mode().iloc[-1]
+        if (units != unit).any():
+            others = (units != unit).reindex(self._cells.index, fill_value=False).to_numpy()
+            raise InputError(
+                f"{first_cell(self._cells, others)}, unlike its other cells. Use one unit in all."
+            )
+        reading = "as fractions, so 5% is 0.05" if unit == "%" else f"as numbers, without the unit {unit!r}"
+        options.note(f"Read column {self._cells.name!r} {reading}.")
+        return unit
+
+
+def _floats(cells: pd.Series) -> pd.Series | None:
+    text = pa.array(cells)
+    with suppress(pa.ArrowInvalid):
+        # Arrow reports every bad cell before it gives up, so a few are tried first.
+        text[:20].cast(pa.float64())
+        return pd.Series(text.cast(pa.float64()).to_numpy(), index=cells.index)
+    return None
+
+
+def _undecorated(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Each cell as a sign and digits, and the unit that it had."""
+    if not cells.str.contains(r"[^\d.,eE+\-]|-$").any():
+        return cells, cells.iloc[:0]
+    bare = cells.str.replace("[\u00a0\u2009\u202f]", " ", regex=True).str.replace("[−–]", "-", regex=True)
+    bare = bare.str.replace(r"""^="(.*)"$|^'(.*)""", r"\1\2", regex=True)
+    # Any word is a unit if every cell ends with it: "12 kg". In one cell alone it is a slip.
+    word = re.fullmatch(r".*\d( [^\d\s]\S*)", bare.iloc[0])
+    if word and len(bare) > 1 and bare.str.endswith(word[1]).all():
+        units, bare = pd.Series(word[1].strip(), index=cells.index), bare.str.removesuffix(word[1])
+    else:
+        units = bare.str.replace(rf"^.*?({_UNIT}).*$|^.*$", r"\1", regex=True)
+        bare = bare.str.replace(rf"^([-+(]?){_UNIT} ?| ?{_UNIT}(\)?)$", r"\1\2", regex=True)
+    # Accountants write a negative number in brackets, or with its sign last.
+    return bare.str.replace(r"^\((.+)\)$|^(.*\d)-$", r"-\1\2", regex=True), units
