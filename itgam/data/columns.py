@@ -141,7 +141,7 @@ def words_are_slips(counts: NDArray[np.int64], is_value: NDArray[np.bool_]) -> b
         Which of those cells are numbers, or dates.
     """
     words, values = counts[~is_value].sum(), counts[is_value].sum()
-    many_values = is_value.sum() > max(12, (~is_value).sum())
+    many_values = is_value.sum() > max(12, int((~is_value).sum()))
     few_words = 0 < words <= 0.1 * counts.sum()
     # In a short table one slip is already more than a tenth.
     lone_words = 0 < words == (~is_value).sum() < values

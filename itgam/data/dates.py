@@ -54,7 +54,9 @@ def as_dates(cells: pd.Series, elsewhere: set[bool], options: Options) -> pd.Ser
         options.note(f"Read the two-digit years of column {cells.name!r} as 1969 to 2068.")
         text = text.str.replace(r"^((?:69|[7-9]\d)-\d)", r"19\1", regex=True)
         text = text.str.replace(r"^(\d\d-\d)", r"20\1", regex=True)
-    stamps = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
+    positions, distinct = text.factorize()
+    parsed = pd.to_datetime(distinct, format="mixed", utc=True, errors="coerce")
+    stamps = pd.Series(parsed[positions], index=cells.index)
     # pandas would read 2024-13-01 as the 13th of January.
     is_wrong = stamps.isna() | text.str.match(r"\d{4}[-/](?:1[3-9]|[2-9]\d)")
     if is_wrong.any():

@@ -42,6 +42,12 @@ def read_delimited(content: bytes, options: Options) -> tuple[pd.DataFrame, str]
     delimiter : str
     """
     text = _decoded(content, options).replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"Line {line} has a NUL character. Remove it, or set the encoding option to utf-16-le if that is "
+            "how the file was saved."
+        )
     declared = re.match(r'"?sep=(.)"?\1*(?=\n)', text, re.IGNORECASE)
     if declared:
         text = text[declared.end() :]
@@ -93,7 +99,7 @@ def _decoded(content: bytes, options: Options) -> str:
         except (LookupError, UnicodeError) as error:
             raise InputError(f"The encoding {options.encoding!r} does not fit the file: {error}.") from error
     best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if best is None or "\0" in str(best):
+    if best is None:
         raise InputError(
             "The file is not text in UTF-8, marked UTF-16 or Windows-1252. Save it as CSV in UTF-8, or set "
             "the encoding option, for example to cp1250 or utf-16-le."
@@ -116,7 +122,8 @@ def _delimiter(sample: str) -> str:
     best = max(_DELIMITERS, key=agreeing_rows)
     spaced = _widths(re.sub(r"(?m) +$", "", sample), " ")
     is_spaced = len(set(spaced[1:-1] or spaced[1:])) == 1 and min(spaced[:2]) > 1
-    return " " if is_spaced and not agreeing_rows(best) else best
+    has_numbers = re.search(r"(?m)(^| )-?\d[\d.eE+-]*( |$)", sample)
+    return " " if is_spaced and has_numbers and not agreeing_rows(best) else best
 
 
 def _has_r_row_names(sample: str, delimiter: str) -> bool:
@@ -125,17 +132,20 @@ def _has_r_row_names(sample: str, delimiter: str) -> bool:
     return bool(re.match(r'".*"\n"', sample)) and set(widths[1:3]) == {widths[0] + 1}
 
 
+def _holds_rows(record: list[str], delimiter: str, width: int) -> bool:
+    """A cell may span lines, but one that holds whole rows comes from a stray quotation mark."""
+    widths = [line.count(delimiter) + 1 for line in delimiter.join(record).split("\n")]
+    return 1 < width <= widths[0] and width in widths[1:]
+
+
 def _records(text: str, delimiter: str) -> Iterator[list[str]]:
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line, width = 1, 0
     try:
         for record in reader:
-            # A cell may span lines, but one that holds whole rows comes from a stray quote.
-            if reader.line_num > line:
-                spanned = delimiter.join(record).split("\n")[:2]
-                if all(part.count(delimiter) + 1 >= width > 1 for part in spanned) and delimiter != " ":
-                    raise csv.Error("it takes in the rows below")
+            if reader.line_num > line and _holds_rows(record, delimiter, width):
+                raise csv.Error("it takes in the rows below")
             line, width = reader.line_num + 1, len(record) or width
             yield record
     except csv.Error as error:

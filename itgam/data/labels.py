@@ -35,28 +35,25 @@ def as_labels(cells: pd.Series, options: Options, merge: bool = True) -> pd.Seri
     -------
     Series of str
     """
-    distinct = pd.Series(cells.dropna().unique(), dtype="str")
-    words = distinct[~distinct.isin(_WRITTEN)]
-    if (distinct == "NA").any() and len(words) and words.str.fullmatch("[A-Z]{2}").all():
-        options.note(
-            f"Kept 'NA' in column {cells.name!r} as a label, because the others are two-letter codes."
-        )
-        words = pd.concat([words, pd.Series(["NA"])])
-    cells = cells.map({word: tidy(word) for word in words.tolist()}).astype("str")
+    words = cells.mask(cells.isin(_WRITTEN))
+    if (cells == "NA").any() and words.count() and words.dropna().str.fullmatch("[A-Z]{2}").all():
+        options.note(f"Kept 'NA' in column {cells.name!r} as a label, as the others are two-letter codes.")
+        words = words.mask(cells == "NA", cells)
+    # A column of identifiers has as many labels as rows, so Python sees only those that may change.
+    untidy = words[words.str.contains(r"[^ -~]|  |^[' ]| $")].unique()
+    words = _respelled(words, {word: tidy(word) for word in untidy})
     if not merge:
-        return cells
+        return words
     commonest: dict[str, str] = {}
-    spellings = {
-        word: commonest.setdefault(word.casefold(), word) for word in cells.value_counts().index.tolist()
-    }
-    changes = [f"{word!r} as {spelling!r}" for word, spelling in spellings.items() if word != spelling]
-    if not changes:
-        return cells
-    options.note(
-        f"Read {', '.join(changes[:5])}{', ...' * (len(changes) > 5)} in column {cells.name!r}. Declare the "
-        "column categorical to keep them apart."
-    )
-    return cells.map(spellings).astype("str")
+    ranked = words.value_counts().index.tolist()
+    changes = {word: first for word in ranked if (first := commonest.setdefault(folded(word), word)) != word}
+    if changes:
+        shown = ", ".join(f"{word!r} as {first!r}" for word, first in list(changes.items())[:5])
+        options.note(
+            f"Read {shown}{', ...' * (len(changes) > 5)} in column {cells.name!r}. Declare the column "
+            "categorical to keep them apart."
+        )
+    return _respelled(words, changes)
 
 
 def as_levels(cells: pd.Series, levels: Sequence[str]) -> pd.Series:
@@ -83,6 +80,10 @@ def as_levels(cells: pd.Series, levels: Sequence[str]) -> pd.Series:
         return alike[0] if len(alike) == 1 else match(word, alike) or word
 
     return cells.map({word: spelling(word) for word in cells.dropna().unique()}).astype("str")
+
+
+def _respelled(cells: pd.Series, spellings: dict[str, str]) -> pd.Series:
+    return cells.map(spellings).astype("str").fillna(cells) if spellings else cells
 
 
 def _key(word: str) -> str:

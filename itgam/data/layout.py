@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from itgam.data.labels import without_gaps
 from itgam.data.names import folded, tidy
 from itgam.data.options import Options
 from itgam.errors import InputError
@@ -42,9 +43,14 @@ def find_table(grid: pd.DataFrame, options: Options) -> pd.DataFrame:
         raise InputError(f"Row {top} is empty. Set the header_row option to the row of column names.")
     _note_rows(cells.loc[: top - 1], "above the column names", options)
     header, body = cells.loc[top].fillna("").map(tidy), cells.loc[top + 1 :]
+    if len(body) > 1 and _is_units_row(body.iloc[:20]):
+        _note_rows(body.iloc[:1], "as a row of units", options)
+        body = body.iloc[1:]
     body = _without_extras(body, cells.loc[top], options)
     if body.empty:
         raise InputError(f"There are no rows of values below the column names in row {top}.")
+    if len(blank := grid.loc[body.index[0] : body.index[-1]].index.difference(cells.index)):
+        options.note(f"Skipped {len(blank):,} blank row(s) among the values, the first being row {blank[0]}.")
     if not options.ragged:
         _check_lengths(grid, lengths[body.index], lengths[top], header[header != ""].index[-1] + 1)
     return _named(body, header, options)
@@ -77,6 +83,10 @@ def _header_row(head: pd.DataFrame) -> int:
     if has_numerals[top] or not has_numerals.loc[top:].any():
         # That may be data below a header with gaps, so the first row that is no title is taken.
         top = (filled + head.iloc[:, 0].isna() > width / 2).idxmax()
+    # In a narrow table a title such as "Author,Ann" is as wide as the names, but a blank row ends it.
+    first = has_numerals.loc[top + 1 :].idxmax() if has_numerals.loc[top + 1 :].any() else top
+    if first - 1 > top and filled.get(first - 1, 0) >= width and first - 2 not in head.index:
+        top = first - 1
     below = head.loc[top + 1 :]
     numerals = _is_numeral(head.loc[top])
     if (
@@ -86,9 +96,19 @@ def _header_row(head: pd.DataFrame) -> int:
     ):
         raise InputError(
             f"Row {top} ({_shown(head.loc[top])}) looks like values, not column names. Add a row of names "
-            f"above it, or set the header_row option to {top} if these are the names."
+            "above the values, or set the header_row option to the row that holds the names."
         )
     return int(top)
+
+
+def _is_units_row(head: pd.DataFrame) -> bool:
+    first = head.iloc[0].dropna()
+    if first.str.contains(r"^\W{0,3}\d").any():
+        return False
+    is_numeric = head.iloc[1:].apply(_is_numeral).mean() > 0.5
+    words = without_gaps(first[is_numeric[first.index]].astype("str"))
+    # One word, however often, may be a slip in a row of data, and that is reported instead.
+    return words.nunique() > 1 or bool(first.str.fullmatch("[-–—:]+").all())
 
 
 def _without_extras(body: pd.DataFrame, header: pd.Series, options: Options) -> pd.DataFrame:
@@ -121,10 +141,9 @@ def _is_footer(body: pd.DataFrame, width: int, options: Options) -> bool:
     if _is_numeral(last).iloc[0] or folded(text) in levels or (above.str.lower() == text.lower()).any():
         return False
     is_set_apart = (np.diff(body.index[-4:]) > 1).any()
-    is_remark = last.index[0] == body.columns[0] and (
-        len(last) == 1 or (is_set_apart and len(last) <= width / 2)
-    )
-    return is_remark or bool(_SUMMARY.fullmatch(text))
+    # One word beside empty cells is more likely a row with gaps than a remark.
+    is_remark = len(last) <= width / 2 if is_set_apart else len(last) == 1 and bool(re.search(r"[ :`]", text))
+    return (is_remark and last.index[0] == body.columns[0]) or bool(_SUMMARY.fullmatch(text))
 
 
 def _check_lengths(grid: pd.DataFrame, lengths: pd.Series, header_length: int, named: int) -> None:

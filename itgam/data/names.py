@@ -60,7 +60,10 @@ def tidy(text: str) -> str:
 
 def folded(text: str) -> str:
     """What two spellings of one name have in common."""
-    return tidy(text).casefold()
+    text = tidy(text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    return text.casefold().removesuffix(".")
 
 
 def _find(what: str, name: str, known: Iterable[str]) -> str:

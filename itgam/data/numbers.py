@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from decimal import Decimal
 
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +14,9 @@ from itgam.errors import InputError
 _UNIT = r"(?:[A-Z]{0,2}\$|[%€£¥₹₩₽₺]|USD|EUR|GBP|CHF|HUF|JPY|Ft|zł|Kč|kr\.?)"
 # "1.234" and "1,234" are each a thousand and more, or one and a bit.
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_DECORATED = rf"{_UNIT}|\d |\d-$|[('=]|[^ -~]"
+# Typeset minus signs and spaces, and the full-width digits of East Asian keyboards.
+_PLAIN = str.maketrans("−–－\u00a0\u2009\u202f０１２３４５６７８９．，％", "---   0123456789.,%")
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -44,7 +48,10 @@ class Numerals:
     def __init__(self, cells: pd.Series) -> None:
         self._cells = self._bare = cells
         self._units = cells.iloc[:0]
-        self._plain = _floats(cells)
+        # Nearly every column is digits around one mark, which needs no pattern matched to each cell.
+        self._plain_mark = "," if cells.str.contains(",", regex=False).any() else "."
+        marked = cells[cells.str.contains(self._plain_mark, regex=False)]
+        self._plain = _floats(cells) if self._plain_mark == "." else _comma_floats(cells)
         if self._plain is None:
             self._bare, self._units = _undecorated(cells)
             fits = {mark: self._bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()}
@@ -52,10 +59,8 @@ class Numerals:
             self._proofs = {".": fits["."] & ~fits[","], ",": fits[","] & ~fits["."]}
         else:
             self.is_value = pd.Series(True, index=cells.index)
-            pointed = cells[cells.str.contains(".", regex=False)]
-            # One proof is enough, and the first cells nearly always hold one.
-            proofs = ~pointed.iloc[:100].str.fullmatch(_EITHER)
-            self._proofs = {".": proofs if proofs.any() else ~pointed.str.fullmatch(_EITHER)}
+            proofs = ~marked.iloc[:100].str.fullmatch(_EITHER)
+            self._proofs = {self._plain_mark: proofs if proofs.any() else ~marked.str.fullmatch(_EITHER)}
         self.marks = {mark for mark, proofs in self._proofs.items() if proofs.any()}
 
     def values(self, elsewhere: set[str], points_are_decimal: bool, options: Options) -> pd.Series:
@@ -70,15 +75,15 @@ class Numerals:
         options : Options
         """
         mark = self._mark(elsewhere, points_are_decimal, options.decimal)
-        if self._plain is not None and mark == ".":
+        if self._plain is not None and mark == self._plain_mark:
             return self._plain
         text = self._bare.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
         numbers = _floats(text.str.replace(r"[ '’]", "", regex=True))
         assert numbers is not None
         if self._unit(options) != "%":
             return numbers
-        # Moving the point in the text gives the float nearest to 0.07, which 7 / 100 is not always.
-        return numbers.map(lambda number: float(f"{number:.15f}e-2") if abs(number) < 1e15 else number / 100)
+        # Moving the point gives the float nearest to 0.011, which 1.1 / 100 is not.
+        return numbers.map(lambda number: float(Decimal(str(number)).scaleb(-2)))
 
     def _mark(self, elsewhere: set[str], points_are_decimal: bool, given: str | None) -> str:
         if given or self.marks:
@@ -127,11 +132,17 @@ def _floats(cells: pd.Series) -> pd.Series | None:
     return None
 
 
+def _comma_floats(cells: pd.Series) -> pd.Series | None:
+    return None if cells.str.contains(".", regex=False).any() else _floats(cells.str.replace(",", "."))
+
+
 def _undecorated(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Each cell as a sign and digits, and the unit that it had."""
-    if not cells.str.contains(r"[^\d.,eE+\-]|-$").any():
+    if not cells[cells.str.contains("[0-9０-９]")].str.contains(_DECORATED).any():
         return cells, cells.iloc[:0]
-    bare = cells.str.replace("[\u00a0\u2009\u202f]", " ", regex=True).str.replace("[−–]", "-", regex=True)
+    bare = (
+        cells.str.translate(_PLAIN) if cells.str.contains(f"[{''.join(map(chr, _PLAIN))}]").any() else cells
+    )
     bare = bare.str.replace(r"""^="(.*)"$|^'(.*)""", r"\1\2", regex=True)
     # Any word is a unit if every cell ends with it: "12 kg". In one cell alone it is a slip.
     word = re.fullmatch(r".*\d( [^\d\s]\S*)", bare.iloc[0])

@@ -1,0 +1,227 @@
+"""Ambiguous files, the options that settle them, and second tables."""
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from itgam.data.columns import Column, describe_columns
+from itgam.data.reading import find_column, read_table
+from itgam.errors import InputError
+
+
+@pytest.fixture
+def notes():
+    return []
+
+
+@pytest.fixture
+def read(tmp_path, notes):
+    def read(content, name="table.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / name, note=notes.append, **options)
+
+    return read
+
+
+def test_a_clean_file_has_no_notes_and_its_own_row_numbers(read, notes):
+    table = read("x,y\n1.234,2\n5.678,4\n")
+    assert table.to_dict() == {"x": {2: 1.234, 3: 5.678}, "y": {2: 2, 3: 4}}
+    assert notes == []
+
+
+@pytest.mark.parametrize(
+    ("text", "with_point", "with_comma"),
+    [("x;y\n1.234;2\n", 1.234, 1234), ("x;y\n1,234;2\n", 1234, 1.234), ('x,y\n"1,234",2\n', 1234, 1.234)],
+)
+def test_three_digits_after_a_mark_need_the_option(read, text, with_point, with_comma):
+    with pytest.raises(InputError, match=r"'1.234' in row 2.*decimal option"):
+        read(text)
+    assert (read(text, decimal=".").x[2], read(text, decimal=",").x[2]) == (with_point, with_comma)
+
+
+def test_another_column_settles_the_mark_and_the_order(read):
+    row = read("a;b;c;d\n1.234;2,5;01/02/2024;13/02/2024\n").loc[2]
+    assert (row.a, row.c) == (1234, pd.Timestamp("2024-02-01"))
+
+
+def test_an_option_never_overrides_what_a_cell_proves(read):
+    with pytest.raises(InputError, match=r"'2.5' in row 2"):
+        read("x;y\n2.5;1\n", decimal=",")
+    with pytest.raises(InputError, match="'13/02/2024' in row 2"):
+        read("x;y\n13/02/2024;1\n", day_first=False)
+
+
+@pytest.mark.parametrize(("day_first", "date"), [(True, "2024-02-01"), (False, "2024-01-02")])
+def test_day_first(read, day_first, date):
+    assert read("when,y\n01/02/2024,1\n", day_first=day_first).when[2] == pd.Timestamp(date)
+
+
+def test_dates_in_both_orders_are_refused(read):
+    with pytest.raises(InputError, match="'01/15/2024' in row 4"):
+        read("when,y\n13/01/2024,1\n14/01/2024,2\n01/15/2024,3\n")
+
+
+def test_zones_become_utc(read):
+    assert read("when,y\n2024-01-01T01:30+01:00,1\n").when[2] == pd.Timestamp("2024-01-01 00:30")
+
+
+def test_labels_that_look_like_gaps(read):
+    table = read("country,cover,metal,x\nNA,None,Na,None\nZA,Full,NA,1\nBW,-,Fe,2\n")
+    assert list(table.country) == ["NA", "ZA", "BW"]
+    assert list(table.cover) == ["None", "Full", "-"]
+    assert (list(table.metal.isna()), list(table.x.isna())) == ([False, True, False], [True, False, False])
+
+
+def test_labels_that_look_like_dates_or_totals_stay(read):
+    table = read("grade,version,y\naverage,1.2.10,1\ngood,1.3.11,2\naverage,2.1.12,3\n")
+    assert list(table.version) == ["1.2.10", "1.3.11", "2.1.12"]
+
+
+def test_a_stray_word_in_a_short_column_is_reported_unless_declared(read):
+    text = "rooms,y\n01,1\n2,2\nmany,3\n3,4\n"
+    with pytest.raises(InputError, match="'many' in row 4"):
+        read(text)
+    assert list(read(text, categorical=["Rooms"]).rooms.cat.categories) == ["01", "2", "3", "many"]
+    assert list(read(text, exclude=["ROOMS"])) == ["y"]
+
+
+def test_codes_among_words_are_labels_with_a_note(read, notes):
+    assert set(read("doors,y\n" + "2,1\n4,2\n5+,3\n" * 4).doors) == {"2", "4", "5+"}
+    assert "'5+' in row 4" in notes[0]
+
+
+def test_a_declared_category_keeps_its_letter_case(read):
+    assert list(read("gene,y\nAA,1\nAa,2\naa,3\n", categorical=["gene"]).gene) == ["AA", "Aa", "aa"]
+
+
+def test_a_cell_may_span_lines(read):
+    assert list(read('x,remark,y\n1,"two\nlines, here",2\n3,one,4\n').remark) == ["two lines, here", "one"]
+
+
+def test_a_narrow_table_keeps_its_names_and_its_last_row(read):
+    assert read("Author,Ann\n\ng,y\na,1\nb,2\nc,\n").g.to_dict() == {4: "a", 5: "b", 6: "c"}
+
+
+def test_lost_digits_are_noted(read, notes):
+    assert read("account,y\n12345678901234567891,1\n").account[2] == float(12345678901234567891)
+    assert "16 digits" in notes[0]
+
+
+def test_one_column(read):
+    assert list(read("full name\nAnn Lee\nBo Ek\n")) == ["full name"]
+    assert list(read("when due\n2024-01-01\n2024-01-02\n")) == ["when due"]
+    assert list(read("x\n1.234\n2.345\n").x) == [1.234, 2.345]
+
+
+def test_header_row_delimiter_and_encoding(read):
+    assert list(read("2023,2024\n1,2\n", header_row=1)) == ["2023", "2024"]
+    assert read("város:y\nGyőr:1\n".encode("cp1250"), encoding="cp1250", delimiter=":").város[2] == "Győr"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"encoding": "klingon"}, "encoding 'klingon'"),
+        ({"decimal": ";"}, "decimal option"),
+        ({"delimiter": "tab"}, "one character"),
+        ({"header_row": 9}, "Row 9 is empty"),
+        ({"categorical": ["weigth"]}, "Did you mean 'weight'"),
+        ({"name": "table.xls"}, "Save the table as"),
+        ({"name": "table.xlsx"}, "cannot be read as an Excel"),
+        ({"name": "table.parquet"}, "cannot be read as Parquet"),
+        ({"name": "table.rds"}, "cannot be read as an R file"),
+    ],
+)
+def test_wrong_options_and_formats(read, options, message):
+    with pytest.raises(InputError, match=message):
+        read("weight,y\n1,2\n", **options)
+
+
+@pytest.mark.parametrize("name", ["absent.csv", "absent.xlsx", "absent.rds", "absent.parquet", "."])
+def test_a_path_that_is_no_file(tmp_path, name):
+    with pytest.raises(InputError, match="cannot be opened"):
+        read_table(tmp_path / name)
+
+
+def workbook(tmp_path, merge=None, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    if merge:
+        sheet.merge_cells(merge)
+    book.save(tmp_path / "book.xlsx")
+    return tmp_path / "book.xlsx"
+
+
+def test_a_choice_of_sheets(tmp_path):
+    path = workbook(tmp_path, Train=[["x", "y"], [1, 2]], Test=[["x", "y"], [1.234, "2,5"]])
+    with pytest.raises(InputError, match=r"'Train', 'Test'.*sheet option"):
+        read_table(path)
+    assert list(read_table(path, sheet="test", decimal=",").loc[2]) == [1.234, 2.5]
+
+
+def test_cells_merged_downwards_fill_their_rows(tmp_path):
+    path = workbook(tmp_path, merge="A2:A3", Data=[["site", "y"], ["a", 1], [None, 2], ["b", 3]])
+    assert list(read_table(path).site) == ["a", "a", "b"]
+
+
+def test_a_formula_without_a_result_is_not_a_gap(tmp_path):
+    with pytest.raises(InputError, match="Cell B2 has a formula"):
+        read_table(workbook(tmp_path, Data=[["x", "y"], [1, "=A2*2"]]))
+
+
+def test_r_files_of_the_papers_equal_their_exports(papers_data):
+    table, export = (read_table(papers_data / "concrete" / name) for name in ("test.Rda", "test.csv"))
+    np.testing.assert_allclose(table, export)
+
+
+TRAINING = [
+    Column("Zone", "category", ("01", "2", "NA")),
+    Column("Cover", "category", ("Full", "None")),
+    Column("Start", "date"),
+    Column("Age", "number"),
+]
+
+
+@pytest.mark.parametrize(
+    ("row", "codes"),
+    [
+        ("1,FULL,20240102,30", [0, 0, 19724, 30]),
+        ("2.0, none,,", [1, 1, np.nan, np.nan]),
+        ("NA,NA,NA,7", [2, np.nan, np.nan, 7]),
+    ],
+)
+def test_a_second_table_of_one_row_follows_the_first(read, row, codes):
+    table = read(f"zone,COVER ,start,age\n{row}\n", like=TRAINING)
+    np.testing.assert_equal([column.encode(table)[0] for column in TRAINING], codes)
+
+
+def test_a_second_table_is_strict_only_about_known_columns(read):
+    assert read("age,sent\n3,01/02/2024\n", like=TRAINING).loc[2].to_dict() == {
+        "Age": 3,
+        "sent": "01/02/2024",
+    }
+    with pytest.raises(InputError, match="'old' in row 2"):
+        read("age,y\nold,1\n", like=TRAINING)
+    with pytest.raises(InputError, match="'Part' in row 2, a level that was not"):
+        TRAINING[1].encode(read("cover,y\nPart,1\n", like=TRAINING))
+
+
+def test_columns_learned_from_a_file_encode_it_again(read):
+    text = "flag,code,when,y\nTRUE,1,2024-01-13,1.5\nFALSE,2,2024-01-14,2\n,1,,3\n"
+    first = read(text, categorical=["code"])
+    columns, _ = describe_columns(first)
+    second = read(text.lower(), like=columns)
+    assert [column.kind for column in columns] == ["number", "category", "date", "number"]
+    for column in columns:
+        np.testing.assert_equal(column.encode(second), column.encode(first))
+
+
+def test_find_column():
+    frame = pd.DataFrame(columns=["Claim size", "t", "T"])
+    assert [find_column(frame, name) for name in (" claim  SIZE", "t", "T ")] == ["Claim size", "t", "T"]
+    with pytest.raises(InputError, match="Did you mean 'Claim size'"):
+        find_column(frame, "claimsize")
