@@ -82,9 +82,7 @@ class _TextColumn:
             self._require(self.numerals.is_value, "a number")
             numbers = self.numerals.values(marks, points, options).reindex(rows)
             if (numbers.abs() >= 2**53).any() and self.filled.str.isdigit().all():
-                options.note(
-                    f"Rounded column {self.cells.name!r} to 16 digits. If it holds codes, declare it categorical."
-                )
+                options.note(f"Rounded column {self.cells.name!r} to 16 digits. Declare codes categorical.")
             is_whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
             return numbers.astype("int64") if is_whole else numbers
         if (is_value := self.numerals.is_value | self.is_date).any():

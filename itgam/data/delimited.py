@@ -41,6 +41,11 @@ def read_delimited(content: bytes, options: Options) -> tuple[pd.DataFrame, str]
         As `text_grid` makes it.
     delimiter : str
     """
+    rows, delimiter = _split(content, options)
+    return text_grid(rows), delimiter
+
+
+def _split(content: bytes, options: Options) -> tuple[pa.Array, str]:
     text = _decoded(content, options).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -63,7 +68,7 @@ def read_delimited(content: bytes, options: Options) -> tuple[pd.DataFrame, str]
         # Without quotes every delimiter ends a cell, and Arrow splits several times faster than csv.
         lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
         rows = pc.split_pattern(lines, delimiter)
-    return text_grid(rows), delimiter
+    return rows, delimiter
 
 
 def text_grid(rows: pa.Array) -> pd.DataFrame:
