@@ -1,0 +1,168 @@
+"""Beam search over sums of terms, with add, swap and drop moves scored in closed form."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from itgam.data.columns import Floats
+from itgam.symtree.budget import Budget
+from itgam.symtree.least_squares import DEPENDENT, Sample, orthonormal, squared_lengths
+from itgam.symtree.moves import Moves
+from itgam.symtree.score import Score
+from itgam.symtree.terms import Term
+
+#: The search ends when this many more terms have not improved the score.
+PATIENCE = 2
+_CACHE_BYTES = 2e8
+
+
+class _Block(NamedTuple):
+    terms: list[Term]
+    directions: Floats
+    costs: Floats
+
+
+@dataclass(eq=False)
+class _Node:
+    terms: tuple[Term, ...]
+    basis: Floats
+    triangle: Floats
+    residuals: Floats
+    penalty: float
+    score: float
+    is_exact: bool
+    is_expanded: bool = False
+
+
+class Beam:
+    """Keeps the best `width` sets of terms of each size, and expands them from the smallest up.
+
+    Parameters
+    ----------
+    sample : Sample
+    moves : Moves
+    budget : Budget
+    width : int
+    """
+
+    def __init__(self, sample: Sample, moves: Moves, budget: Budget, width: int) -> None:
+        self.sample, self.moves, self.budget, self.width = sample, moves, budget, width
+        self.grammar, self.score = moves.grammar, Score(sample)
+        self._levels: dict[int, list[_Node]] = defaultdict(list)
+        self._seen: set[frozenset[Term]] = set()
+        self._shared = [self._block(moves.first_terms())]
+        block_bytes = 8 * sample.n * (100 + 4 * min(len(moves.columns), 50))
+        self._near = lru_cache(int(_CACHE_BYTES / block_bytes))(lambda term: self._block(moves.near(term)))
+        self._admit(())
+
+    def best_sets(self) -> list[tuple[Term, ...]]:
+        """The best set of terms found of each size."""
+        return [nodes[0].terms for _, nodes in sorted(self._levels.items()) if nodes]
+
+    def run(self, starts: Iterable[Sequence[Term]] = ()) -> None:
+        """Search on, also from each of `starts`, whose terms are then on offer to every node."""
+        starts = list(starts)
+        if starts:
+            self._shared[1:] = [self._block(term for start in starts for term in start)]
+        for start in starts:
+            self._admit(tuple(dict.fromkeys(start)))
+        expansions: Counter[int] = Counter()
+        while node := self._next(expansions):
+            self.budget.spend()
+            expansions[len(node.terms)] += 1
+            self._expand(node)
+
+    def _next(self, expansions: Counter[int]) -> _Node | None:
+        nodes = [node for _, level in sorted(self._levels.items()) for node in level]
+        best = min(nodes, key=lambda node: node.score)
+        for node in [best] if best.is_exact else nodes:
+            size = len(node.terms)
+            has_turn = node is best or expansions[size] < 2 * self.width
+            if not node.is_expanded and has_turn and size < len(best.terms) + PATIENCE:
+                return node
+        return None
+
+    def _expand(self, node: _Node) -> None:
+        node.is_expanded = True
+        terms = node.terms
+        for position in range(len(terms)) if node is self._levels[len(terms)][0] else ():
+            self._admit(terms[:position] + terms[position + 1 :])
+        blocks = [*self._shared, *map(self._near, terms), self._block(self.moves.between(terms))]
+        candidates = [term for block in blocks for term in block.terms]
+        scores = self._forecast(node, blocks)
+        if len(terms) < self.grammar.max_terms and not node.is_exact:
+            self._admit_best(((*terms, candidates[i]), scores[0, i]) for i in _least(scores[0]))
+        swaps = (divmod(int(i), len(candidates)) for i in _least(scores[1:].ravel()))
+        self._admit_best(((*terms[:k], *terms[k + 1 :], candidates[i]), scores[k + 1, i]) for k, i in swaps)
+
+    def _forecast(self, node: _Node, blocks: list[_Block]) -> Floats:
+        """The score after adding each candidate (row 0), and after putting it in place of each term."""
+        sample = self.sample
+        # A term's dual is the direction in the node's span that is lost when that term is removed.
+        duals = np.linalg.inv(node.triangle) if node.terms else node.triangle
+        duals = np.vstack([np.zeros(len(duals)), duals / np.sqrt(squared_lengths(duals))[:, None]])
+        probes = np.vstack([node.residuals, node.basis])
+        products = np.hstack([probes @ block.directions.T for block in blocks])
+        freed, lost = duals @ products[1:], (duals @ (node.basis @ sample.target))[:, None]
+        outside = 1 - squared_lengths(products[1:].T) + freed**2
+        squares = node.residuals @ node.residuals
+        after = squares + lost**2 - (products[0] + lost * freed) ** 2 / outside
+        change = sample.n * np.log(np.maximum(after, sample.floor) / max(squares, sample.floor))
+        saved = np.array([-2, *map(self.score.cost, node.terms)])[:, None]
+        scores = node.score + change + np.concatenate([block.costs for block in blocks]) - saved
+        return np.where(outside > DEPENDENT, scores, np.inf)
+
+    def _admit_best(self, options: Iterator[tuple[tuple[Term, ...], float]]) -> None:
+        """Fit the options, which come best first, while their forecast would earn them a place."""
+        admitted = fitted = 0
+        for terms, forecast in options:
+            level = self._levels[len(terms)]
+            if len(level) == self.width and forecast >= level[-1].score:
+                return
+            if frozenset(terms) not in self._seen and self.grammar.is_safe(terms[-1]):
+                fitted += 1
+                admitted += self._admit(terms)
+                if admitted == self.width or fitted == 4 * self.width:
+                    return
+
+    def _admit(self, terms: tuple[Term, ...]) -> bool:
+        """Fit a set of terms, and keep it if it is among the best of its size."""
+        key, sample = frozenset(terms), self.sample
+        if key in self._seen:
+            return False
+        self._seen.add(key)
+        size = sum(term.size for term in terms)
+        if size > self.grammar.max_terms or len(terms) > max(sample.n - 2, 0):
+            return False
+        if not all(map(self.grammar.is_safe, terms)):
+            return False
+        basis, triangle = orthonormal(sample.directions(sample.values.of_terms(terms)))
+        if (triangle.diagonal() ** 2 < DEPENDENT / 100).any():
+            return False
+        residuals = sample.target - (basis @ sample.target) @ basis
+        penalty = sum(map(self.score.cost, terms))
+        score = self.score.misfit(residuals, basis) + penalty
+        node = _Node(terms, basis, triangle, residuals, penalty, score, residuals @ residuals <= sample.floor)
+        level = self._levels[len(terms)]
+        level.append(node)
+        # Rounding keeps ties in the order found, whatever the units of the target.
+        level.sort(key=lambda other: round(other.score - score, 6))
+        del level[self.width :]
+        return node in level
+
+    def _block(self, candidates: Iterable[Term]) -> _Block:
+        terms = [term for term in dict.fromkeys(candidates) if self.grammar.spells(term)]
+        directions = self.sample.directions(self.sample.values.of_terms(terms))
+        return _Block(terms, directions, np.array([self.score.cost(term) for term in terms]))
+
+
+def _least(scores: Floats, count: int = 200) -> list[int]:
+    """The positions of the lowest finite scores, in order."""
+    positions = np.argpartition(scores, count)[:count] if len(scores) > count else np.arange(len(scores))
+    positions = np.sort(positions[np.isfinite(scores[positions])])
+    relative = (scores[positions] - scores[positions].min(initial=np.inf)).round(6)
+    return positions[np.argsort(relative, kind="stable")].tolist()

@@ -1,0 +1,58 @@
+"""Formulas as SymPy expressions and as LaTeX. Names become symbols directly, and are never parsed."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from itgam.symtree.constants import simple_form
+from itgam.symtree.terms import Sum
+
+_SYMBOL = re.compile(r"([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+))?")
+_ESCAPES = {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", " ": r"\ ", "-": r"\text{-}"} | {
+    character: "\\" + character for character in "#$%&_{}"
+}
+
+
+def to_sympy(total: Sum, names: Sequence[str], digits: int | None = None) -> Any:
+    """A sum as a SymPy expression. Simple constants are exact, and others have `digits` digits or all."""
+    import sympy
+
+    addends = [_number(total.constant, digits)]
+    for term, weight in total.items():
+        parts = [sympy.Symbol(names[j]) ** sympy.Rational(k) for j, k in term.powers]
+        parts += [
+            function.to_sympy(to_sympy(inner, names, digits)) ** sympy.Rational(power)
+            for function, inner, power in term.factors
+        ]
+        addends.append(sympy.Mul(_number(weight, digits), *parts))
+    return sympy.Add(*addends)
+
+
+def to_latex(expression: Any) -> str:
+    """A SymPy expression as LaTeX for math mode, in which every name reads as it was written."""
+    import sympy
+
+    names = {symbol: _latex_name(symbol.name) for symbol in expression.free_symbols}
+    # Without a dot between them, the columns "a" and "b" would look like one column "a b".
+    has_words = any(name.startswith(r"\mathrm") for name in names.values())
+    return sympy.latex(expression, symbol_names=names, mul_symbol="dot" if has_words else None)
+
+
+def _number(value: float, digits: int | None) -> Any:
+    import sympy
+
+    if simple := simple_form(value):
+        size = sympy.Rational(simple.numerator, simple.denominator) * sympy.pi**simple.pi_power
+        return size if value > 0 else -size
+    shortest = f"{value:.{digits}g}" if digits else repr(value)
+    return sympy.Float(shortest, 15 if float(f"{float(shortest):.15g}") == float(shortest) else 17)
+
+
+def _latex_name(name: str) -> str:
+    from sympy.printing.latex import greek_letters_set, translate
+
+    match = _SYMBOL.fullmatch(name)
+    if match and (len(match[1]) == 1 or match[1] in greek_letters_set):
+        subscript = match[2] or match[3]
+        return translate(match[1]) + (f"_{{{subscript}}}" if subscript else "")
+    return r"\mathrm{" + "".join(_ESCAPES.get(character, character) for character in name) + "}"

@@ -1,0 +1,98 @@
+"""Growing a formula from the inside: one more term in a factor's argument, or in a new denominator."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from itgam.data.columns import Floats
+from itgam.symtree.front import Fit, Front
+from itgam.symtree.functions import EXP, IDENTITY, Function
+from itgam.symtree.least_squares import gains, orthonormal, squared_lengths
+from itgam.symtree.moves import Moves
+from itgam.symtree.nonlinear import constants_of, free_constants, slopes
+from itgam.symtree.operators import interaction, inverse_interaction
+from itgam.symtree.terms import ONE, Sum, Term, collected, variable, wrapped
+
+_TRIES = 3
+_MAX_COLUMNS = 6
+
+#: A sum inside a formula, and the function that writes the formula with another sum in its place.
+type Site = tuple[Sum, Callable[[Sum], Sum]]
+
+
+def grown(fit: Fit, front: Front, moves: Moves) -> list[Sum]:
+    """The few formulas with one more constant whose first Gauss-Newton step promises the best score."""
+    sample, score, formula = front.sample, front.score, fit.formula
+    basis, _ = orthonormal(slopes(formula, sample.values, free_constants(formula)) * sample.root)
+    residuals = sample.residuals(formula)
+    residuals = residuals - (basis @ residuals) @ basis
+    squares, options = residuals @ residuals, []
+    for inner, rebuild in _sites(formula, front):
+        terms = _additions(inner, moves)
+        columns = sample.values.of_terms(terms) * _slope(inner, rebuild, front) * sample.root
+        lengths = np.sqrt(squared_lengths(columns))
+        usable = np.isfinite(lengths) & (lengths > 0)
+        gain = gains(np.where(usable[:, None], columns / lengths[:, None], 0), basis, residuals)
+        costs = [score.cost(ONE if term in inner.terms else term) for term in terms]
+        forecasts = (sample.n * np.log(np.maximum(1 - gain / squares, 1e-12)) + costs).round(3)
+        for i in np.argsort(forecasts, kind="stable")[:2]:
+            if forecasts[i] < -4:
+                # A nudge is enough to mark the constant as free. The fit then moves it.
+                nudge = (terms[i], 1e-4 * np.sqrt(squares) / lengths[i] * np.sign(columns[i] @ residuals))
+                options.append((forecasts[i], rebuild(collected([*inner.items(), nudge], inner.constant))))
+    options.sort(key=lambda option: option[0])
+    return [formula for _, formula in options if formula.size <= front.grammar.max_terms + 1][:_TRIES]
+
+
+def _slope(inner: Sum, rebuild: Callable[[Sum], Sum], front: Front) -> Floats:
+    """The derivative of the formula by the constant of one of its sums."""
+    marked = rebuild(inner._replace(constant=_Marked(inner.constant)))
+    wanted = np.array([isinstance(value, _Marked) for value in constants_of(marked)])
+    return slopes(marked, front.sample.values, wanted)[0]
+
+
+class _Marked(float):
+    """A constant that can be found again among the others."""
+
+
+def _additions(inner: Sum, moves: Moves) -> list[Term]:
+    columns = [variable(j) for j in moves.ranking[:_MAX_COLUMNS]]
+    plain = [term for term in inner.terms if not term.factors]
+    terms = [*inner.terms, *columns, *interaction(columns), *inverse_interaction(columns)]
+    terms += [term.times(column, k) for term in [ONE, *plain] for column in columns for k in (1, -1)]
+    grammar = moves.grammar
+    return [ONE, *(term for term in dict.fromkeys(terms) if grammar.spells(term) and grammar.is_safe(term))]
+
+
+def _sites(formula: Sum, front: Front) -> Iterator[Site]:
+    yield from _inner_sites(formula)
+    if not formula.terms:
+        return
+    # Multiplying by 1/(1 + 0) or by exp(0) changes nothing, and opens a new sum.
+    whole = wrapped(IDENTITY, formula)
+    yield Sum(constant=1.0), lambda inner: Sum((whole.times(wrapped(IDENTITY, inner, -1)),), (1.0,))
+    for i, term in enumerate(formula.terms if formula.size <= 3 else ()):
+        yield Sum(constant=1.0), partial(_with_factor, formula, i, term, IDENTITY, -1)
+        if EXP in front.grammar.functions:
+            yield Sum(), partial(_with_factor, formula, i, term, EXP, 1)
+
+
+def _inner_sites(total: Sum) -> Iterator[Site]:
+    yield total, lambda inner: inner
+    for i, term in enumerate(total.terms):
+        for k, (function, argument, power) in enumerate(term.factors):
+            rest = Term(term.powers, term.factors[:k] + term.factors[k + 1 :])
+            outer = partial(_with_factor, total, i, rest, function, power)
+            for inner, rebuild in _inner_sites(argument):
+                yield inner, partial(_composed, outer, rebuild)
+
+
+def _composed(outer: Callable[[Sum], Sum], inner: Callable[[Sum], Sum], total: Sum) -> Sum:
+    return outer(inner(total))
+
+
+def _with_factor(total: Sum, i: int, rest: Term, function: Function, power: float, inner: Sum) -> Sum:
+    """The sum with ``rest · function(inner) ** power`` as its term number `i`."""
+    term = Term(rest.powers, rest.factors + wrapped(function, inner, power).factors)
+    return total._replace(terms=(*total.terms[:i], term, *total.terms[i + 1 :]))

@@ -1,0 +1,130 @@
+"""From a user's table to the numbers that a search sees."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.validation import column_or_1d
+
+from itgam.data.columns import Column, Floats, as_numbers
+from itgam.errors import InputError, unknown_name
+from itgam.symtree.functions import Function
+from itgam.symtree.least_squares import Sample
+from itgam.symtree.terms import Term, applied, monomial
+
+_LARGEST = 1e100
+
+
+class Feature(NamedTuple):
+    """A variable of a formula: a numeric column, or the indicator of one level of a text column."""
+
+    column: Column
+    level: int | None = None
+
+    @property
+    def name(self) -> str:
+        """The column's name, followed for an indicator by its level in square brackets."""
+        return self.column.name + ("" if self.level is None else f"[{self.column.levels[self.level]}]")
+
+
+def features_of(columns: Sequence[Column]) -> tuple[Feature, ...]:
+    """The variables on offer. Every level gets an indicator, so the search chooses the reference level."""
+    features = []
+    for column in columns:
+        levels = range(len(column.levels) == 2, len(column.levels)) if column.kind == "category" else [None]
+        features += [Feature(column, level) for level in levels]
+    return tuple(features)
+
+
+def feature_matrix(features: Sequence[Feature], frame: pd.DataFrame) -> Floats:
+    """The features' values, a column each. A missing value is an error that names its columns and rows."""
+    encoded = {column: column.encode(frame) for column in dict.fromkeys(f.column for f in features)}
+    gaps = [
+        f"{column.name!r} in {named_rows(frame.index, np.isnan(values))}"
+        for column, values in encoded.items()
+        if np.isnan(values).any()
+    ]
+    if gaps:
+        more = f"; and {len(gaps) - 8} more columns" if len(gaps) > 8 else ""
+        raise InputError(
+            f"A formula cannot use missing values (NaN), and these are missing: {'; '.join(gaps[:8])}{more}. "
+            "Fill them in, drop those rows, or leave those columns out."
+        )
+    X = np.empty((len(frame), len(features)), order="F")
+    for j, (column, level) in enumerate(features):
+        X[:, j] = encoded[column] if level is None else encoded[column] == level
+    return X
+
+
+def named_rows(index: pd.Index, chosen: NDArray[np.bool_]) -> str:
+    """The first few chosen rows by their labels, and a count of the rest."""
+    labels = index[chosen]
+    more = f" and {len(labels) - 5:,} more" if len(labels) > 5 else ""
+    return f"row{'s' * (len(labels) > 1)} {', '.join(map(str, labels[:5]))}{more}"
+
+
+def per_row(values: Any, name: str, frame: pd.DataFrame) -> Floats:
+    """The target or the weights as one number for each row, with NaN where missing."""
+    if values is None:
+        raise InputError("SymTreeRegressor requires y to be passed, but the target y is None.")
+    name = str(getattr(values, "name", None) or name)
+    if not isinstance(values, pd.Series):
+        values = pd.Series(column_or_1d(np.asarray(values), warn=True))
+    if len(values) != len(frame):
+        raise InputError(f"X has {len(frame):,} rows and {name} has {len(values):,}. They must match.")
+    numbers = as_numbers(values.set_axis(frame.index).rename(name))
+    largest = np.abs(np.nan_to_num(numbers)).max()
+    if largest and not 1 / _LARGEST < largest < _LARGEST:
+        raise InputError(
+            f"The values of {name} reach {largest:.3g}, too extreme to square. Change their units."
+        )
+    return numbers
+
+
+def row_weights(sample_weight: Any, frame: pd.DataFrame) -> Floats:
+    """The checked weight of each row."""
+    if sample_weight is None:
+        return np.ones(len(frame))
+    weights = per_row(sample_weight, "sample_weight", frame)
+    if not (weights >= 0).all():
+        raise InputError(
+            f"sample_weight is negative or missing in {named_rows(frame.index, ~(weights >= 0))}. "
+            "Give a row the weight 0 to leave it out."
+        )
+    if not weights.any():
+        raise InputError("Every sample_weight is zero. At least one weight must be above zero.")
+    return weights
+
+
+def without_copies(X: Floats, y: Floats, weights: Floats) -> Sample:
+    """The rows in a standard order, with copies of a row joined into its weight.
+
+    A copy would vouch for its original when one row is left out, and so let noise in. Where no column tells
+    the rows apart, the inputs are discrete and equal rows are separate observations, so they are kept.
+    """
+    rows, group = np.unique(np.column_stack([X, y]), axis=0, return_inverse=True)
+    if len(rows) >= 8 and any(len(np.unique(column)) == len(rows) for column in rows.T[:-1]):
+        return Sample(rows[:, :-1], rows[:, -1].copy(), np.bincount(group, weights))
+    order = np.argsort(group, kind="stable")
+    return Sample(X[order], y[order], weights[order])
+
+
+def start_term(given: Any, features: Sequence[Feature], functions: Sequence[Function]) -> Term:
+    """A term from a column's name, from ``{name: exponent}``, or from ``(function name, either of those)``."""
+    if isinstance(given, tuple | list) and len(given) == 2:
+        by_name = {function.name: function for function in functions}
+        if str(given[0]) not in by_name:
+            raise unknown_name("function", given[0], by_name)
+        return applied(by_name[given[0]], start_term(given[1], features, functions))
+    exponents = {given: 1} if isinstance(given, str) else given
+    if not isinstance(exponents, Mapping) or not all(isinstance(k, int | float) for k in exponents.values()):
+        raise InputError(
+            f"start_terms holds {given!r}. Write a term as 'x', {{'x': 2, 'y': -1}} or ('sin', {{'x': 2}})."
+        )
+    names = [feature.name for feature in features]
+    for name in exponents:
+        if name not in names:
+            raise unknown_name("column", name, names)
+    return monomial((names.index(name), k) for name, k in exponents.items())

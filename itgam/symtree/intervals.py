@@ -1,0 +1,83 @@
+"""The pole check: interval arithmetic over the box that the training rows span."""
+
+import numpy as np
+
+from itgam.data.columns import Floats
+from itgam.symtree.functions import Interval
+from itgam.symtree.terms import Sum, Term
+
+_MAX_SPLITS = 24
+_MAX_PIECES = 1024
+
+
+class Box:
+    """The range of each column.
+
+    Parameters
+    ----------
+    X : ndarray of shape (rows, columns)
+
+    Attributes
+    ----------
+    low, high : ndarray
+    """
+
+    def __init__(self, X: Floats) -> None:
+        self.low, self.high = X.min(axis=0), X.max(axis=0)
+        self._verdicts: dict[Term, bool] = {}
+
+    def is_positive(self, term: Term) -> bool:
+        """Whether every column that the term reads is above zero."""
+        return all(self.low[j] > 0 for j in term.columns)
+
+    def is_finite(self, term: Term) -> bool:
+        """Whether the term is shown to be defined and bounded at every point of the box."""
+        if term not in self._verdicts:
+            with np.errstate(all="ignore"):
+                self._verdicts[term] = self._prove_finite(term)
+        return self._verdicts[term]
+
+    def _prove_finite(self, term: Term) -> bool:
+        if not term.factors:
+            return all(k > 0 or not self.low[j] <= 0 <= self.high[j] for j, k in term.powers) and all(
+                k % 1 == 0 or self.low[j] >= 0 for j, k in term.powers
+            )
+        columns = sorted(term.columns)
+        low, high = self.low[None], self.high[None]
+        # Intervals are too wide where a column appears twice, as in x² − x + 1, so doubtful pieces are halved.
+        for split in range(_MAX_SPLITS if term.size > 1 else 1):
+            doubtful = ~np.isfinite(_term_range(term, low, high)).all(axis=0)
+            if not doubtful.any():
+                return True
+            if doubtful.sum() > _MAX_PIECES:
+                break
+            j = columns[split % len(columns)]
+            low, high = np.repeat(low[doubtful], 2, axis=0), np.repeat(high[doubtful], 2, axis=0)
+            high[::2, j] = low[1::2, j] = (low[::2, j] + high[::2, j]) / 2
+        return False
+
+
+def _term_range(term: Term, low: Floats, high: Floats) -> Interval:
+    parts = [_power(low[:, j], high[:, j], k) for j, k in term.powers]
+    parts += [_power(*f.function.image_of(*_sum_range(f.inner, low, high)), f.power) for f in term.factors]
+    bottom, top = parts[0]
+    for start, end in parts[1:]:
+        corners = np.array([bottom * start, bottom * end, top * start, top * end])
+        bottom, top = corners.min(axis=0), corners.max(axis=0)
+    # NaN survives a bounded function such as tanh, where an infinity would not.
+    poison = 0 * bottom + 0 * top
+    return bottom + poison, top + poison
+
+
+def _sum_range(total: Sum, low: Floats, high: Floats) -> Interval:
+    ends = np.full((2, len(low)), total.constant)
+    for term, weight in total.items():
+        ends += weight * np.array(_term_range(term, low, high))[:: 1 if weight > 0 else -1]
+    return ends[0], ends[1]
+
+
+def _power(low: Floats, high: Floats, exponent: float) -> Interval:
+    if exponent == 1:
+        return low, high
+    values = np.array([low, high, np.clip(0, low, high)]) ** exponent
+    return values.min(axis=0), values.max(axis=0)

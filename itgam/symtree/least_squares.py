@@ -1,0 +1,108 @@
+"""Weighted least squares on scaled columns, shared by both searches."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import lapack
+
+from itgam.data.columns import Floats
+from itgam.symtree.terms import Sum, Term, Values
+
+#: A fit is exact when its error is below this share of the target's root mean square.
+EXACT = 1e-12
+#: A column is a combination of others when less than this share of its squared length lies outside them.
+DEPENDENT = 1e-12
+
+
+class Sample:
+    """The rows that a search sees.
+
+    Parameters
+    ----------
+    X : ndarray of shape (rows, columns)
+    y : ndarray of shape (rows,)
+    weights : ndarray of shape (rows,), optional
+        Only their ratios matter.
+
+    Attributes
+    ----------
+    values : Values
+    root : ndarray
+        The square roots of the weights, which multiply every row.
+    target : ndarray
+        The weighted `y` less its mean.
+    floor : float
+        The sum of squares at which a fit is exact.
+    """
+
+    def __init__(self, X: Floats, y: Floats, weights: Floats | None = None) -> None:
+        self.X, self.y, self.n = np.asfortranarray(X), y, len(y)
+        self.weights = np.ones(self.n) if weights is None else weights / weights.mean()
+        self.root = np.sqrt(self.weights)
+        self.values = Values(self.X)
+        self.target = (y - self.mean(y)) * self.root
+        self.floor = max(EXACT**2 * float(self.weights @ y**2), 1e-300)
+
+    def mean(self, values: Floats) -> Floats:
+        """The weighted mean over the rows, which are the last axis."""
+        return values @ self.weights / self.n
+
+    def at_most(self, rows: int) -> "Sample":
+        """This sample, or a fixed random part of it if it has more than `rows` rows."""
+        if self.n <= rows:
+            return self
+        kept = np.sort(np.random.default_rng(0).choice(self.n, rows, replace=False))
+        return Sample(self.X[kept], self.y[kept], self.weights[kept])
+
+    def directions(self, columns: Floats) -> Floats:
+        """Weight, centre and scale `columns` in place. One that is constant or undefined becomes zero."""
+        means = self.mean(columns)
+        columns -= means[:, None]
+        columns *= self.root
+        squares = squared_lengths(columns)
+        usable = np.isfinite(squares) & (squares > 1e-22 * self.n * means**2)
+        columns *= (1 / np.sqrt(squares))[:, None]
+        columns[~usable] = 0
+        return columns
+
+    def regress(self, columns: Floats) -> tuple[Floats, float]:
+        """The weights of `columns`, and the intercept."""
+        means = self.mean(columns)
+        centred = (columns - means[:, None]) * self.root
+        lengths = np.sqrt(squared_lengths(centred))
+        lengths[lengths == 0] = 1
+        weights = np.linalg.lstsq(centred.T / lengths, self.target, rcond=1e-13)[0] / lengths
+        return weights, float(self.mean(self.y) - weights @ means)
+
+    def fit(self, terms: Sequence[Term]) -> Sum:
+        """The least-squares sum of `terms` and an intercept. Its constants are NaN if a term is undefined."""
+        columns = self.values.of_terms(terms)
+        if not np.isfinite(squared_lengths(columns)).all():
+            return Sum(tuple(terms), (np.nan,) * len(terms), np.nan)
+        weights, intercept = self.regress(columns)
+        return Sum(tuple(terms), tuple(weights.tolist()), intercept)
+
+    def residuals(self, formula: Sum) -> Floats:
+        """The weighted errors of a formula."""
+        return (self.y - self.values.of_sum(formula)) * self.root
+
+
+def squared_lengths(rows: Floats) -> Floats:
+    """The sum of squares along the last axis."""
+    return np.einsum("...i,...i->...", rows, rows)
+
+
+def orthonormal(directions: Floats) -> tuple[Floats, Floats]:
+    """An orthonormal basis of the rows of `directions`, as rows, and the triangle of their QR factors."""
+    if not len(directions):
+        return directions, np.empty((0, 0))
+    # LAPACK directly, because the wrappers cost more than the factorisation at these sizes.
+    packed, reflectors, *_ = lapack.dgeqrf(directions.T)
+    rank = len(reflectors)
+    return lapack.dorgqr(packed[:, :rank], reflectors)[0].T, np.triu(packed[:rank])
+
+
+def gains(candidates: Floats, basis: Floats, residuals: Floats) -> Floats:
+    """How far each unit-length candidate would cut the sum of squares of `residuals`, orthogonal to `basis`."""
+    outside = 1 - squared_lengths(candidates @ basis.T)
+    return (candidates @ residuals) ** 2 / np.where(outside > DEPENDENT, outside, np.inf)

@@ -1,0 +1,109 @@
+"""The candidate terms that the beam search tries: the paper's operators, one small step at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from itgam.symtree.functions import IDENTITY, LOG, SQRT
+from itgam.symtree.least_squares import Sample, squared_lengths
+from itgam.symtree.operators import Grammar, interaction, inverse_interaction, transformation
+from itgam.symtree.terms import ONE, Factor, Sum, Term, applied, variable
+
+_MAX_PAIRED = 50
+_MAX_TRANSFORMED_PAIRS = 4
+
+
+def by_relevance(sample: Sample) -> list[int]:
+    """The columns, ordered by how much of the target or of its size a quadratic in each explains."""
+    linear = sample.directions(sample.X.T.copy())
+    square = sample.directions((linear / sample.root) ** 2)
+    targets = sample.directions(np.array([sample.y, np.abs(sample.y - sample.mean(sample.y))]))
+    strength = squared_lengths(linear @ targets.T) + squared_lengths(square @ targets.T)
+    return np.argsort(-strength.round(10), kind="stable").tolist()
+
+
+class Moves:
+    """Where the beam search may step from a term.
+
+    Parameters
+    ----------
+    grammar : Grammar
+    ranking : sequence of int
+        The columns, the most relevant first. Where there are many, only the first are paired.
+    """
+
+    def __init__(self, grammar: Grammar, ranking: Sequence[int]) -> None:
+        self.grammar, self.ranking = grammar, ranking
+        self.columns = [variable(j) for j in range(grammar.n_columns)]
+        self._leading = [variable(j) for j in ranking[:_MAX_PAIRED]]
+        self._factors = [
+            term for term in self._transformed(self._leading[:8]) if grammar.wide and grammar.is_safe(term)
+        ]
+
+    def first_terms(self) -> list[Term]:
+        """The terms on offer to every node: the columns, and what one or two operators make of them."""
+        powers = [variable(j, k) for j in range(len(self.columns)) for k in (2, 3, -1, -2, 0.5, -0.5)]
+        squares = [variable(j, 2) for j in self.ranking[:_MAX_PAIRED]]
+        few = self._leading[:_MAX_TRANSFORMED_PAIRS]
+        terms = self.columns + powers + interaction(self._leading) + inverse_interaction(self._leading)
+        terms += self._transformed(self.columns + squares + interaction(few) + inverse_interaction(few))
+        if self.grammar.wide and len(self.columns) <= 3:
+            factors = self._transformed(self.columns + squares)
+            terms += interaction([term for term in factors if self.grammar.is_safe(term)])
+        return terms
+
+    def near(self, term: Term) -> Iterator[Term]:
+        """The terms one step from `term`."""
+        yield from self._steps(term)
+        yield term.times(term)
+        yield ONE.times(term, -1)
+        if not term.factors:
+            yield from self._transformed([term])
+        if len(term.factors) < 2:
+            yield from (term.times(factor) for factor in self._factors)
+        for position, factor in enumerate(term.factors):
+            rest = Term(term.powers, term.factors[:position] + term.factors[position + 1 :])
+            yield rest
+            yield from (rest.times(other) for other in self._in_place_of(factor))
+
+    def between(self, terms: Sequence[Term]) -> list[Term]:
+        """The products and ratios of a node's own terms."""
+        plain = [term for term in terms if not term.factors]
+        return [a.times(b) for a, b in combinations(terms, 2)] + inverse_interaction(plain)
+
+    def _steps(self, term: Term) -> Iterator[Term]:
+        """The term with one exponent changed."""
+        for column in self._leading:
+            yield term.times(column)
+            yield term.times(column, -1)
+        for j, k in term.powers:
+            yield from (term.times(variable(j), change) for change in (-k, -2 * k, 0.5, -0.5, 2, -2))
+
+    def _in_place_of(self, factor: Factor) -> Iterator[Term]:
+        function, inner, power = factor
+        if len(inner.terms) == 1:
+            (argument,) = inner.terms
+            if function != IDENTITY:
+                yield argument
+                yield from self._transformed([argument])
+            for other in self._steps(argument):
+                if other != ONE and not other.factors:
+                    yield Term((), (Factor(function, Sum((other,), *inner[1:]), power),))
+
+    def _transformed(self, arguments: Iterable[Term]) -> list[Term]:
+        """The transformation operator, less what exponents or simpler terms already say."""
+        box, functions = self.grammar.box, self.grammar.functions
+        terms = []
+        for argument in arguments:
+            if argument.factors or argument.columns <= self.grammar.indicators:
+                continue
+            is_positive = box.is_positive(argument)
+            is_power = len(argument.powers) == 1 and argument.powers[0][1] != 1
+            same = (SQRT, LOG) if is_positive and is_power else (SQRT,) if is_positive else ()
+            terms += transformation([argument], [function for function in functions if function not in same])
+            if is_positive and SQRT in functions:
+                terms.append(ONE.times(argument, 0.5))
+            if self.grammar.wide:
+                terms += [applied(function, argument, -1) for function in functions if function.name == "exp"]
+        return terms

@@ -1,0 +1,113 @@
+"""Starting values for an inner scale and shift t(a·p + b), by scanning them with the weights projected out."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from itgam.data.columns import Floats
+from itgam.symtree.functions import COS, EXP, IDENTITY, LOG, LOG1P, SIN, SQRT, Function
+from itgam.symtree.least_squares import Sample, gains, orthonormal
+from itgam.symtree.operators import Grammar
+from itgam.symtree.terms import Sum, Term, applied, variable
+
+_SCAN_ROWS = 400
+#: In radians over half of an argument's range: up to 20 cycles in all.
+_FREQUENCIES = np.r_[np.arange(0.8, 4, 0.4), np.arange(4, 64, 0.8)]
+_RATES = np.array([0.5, 1, 2, 4, 8, 16])
+_GAPS = np.array([0.01, 0.03, 0.1, 0.3, 1, 3])
+
+
+def scanned_terms(
+    sample: Sample, grammar: Grammar, argument: Term, beside: Sequence[Term]
+) -> Iterator[tuple[float, Term]]:
+    """For each function, the best t(a·argument + b) to add to `beside`, with the share of error it leaves."""
+    sample = sample.at_most(_SCAN_ROWS)
+    p = sample.values.of_term(argument)
+    middle, half = (p.max() + p.min()) / 2, np.ptp(p) / 2
+    if not 0 < half < np.inf:
+        return
+    u = (p - middle) / half
+    basis, residuals = _fitted(sample, beside)
+    total = max(sample.target @ sample.target, sample.floor)
+    for function, power, scales, shifts in _grids(grammar, sample, u, residuals):
+        columns = function.evaluate((np.outer(scales, u) + shifts[:, None]).ravel()) ** power
+        gain = gains(sample.directions(columns.reshape(-1, sample.n)), basis, residuals)
+        best = (gain / total).round(12).argmax()
+        a, b = scales[best] / half, shifts[best] - scales[best] * middle / half
+        # These functions turn a common factor of a and b into a weight or an intercept.
+        gauge = abs(a) if function in (IDENTITY, LOG, SQRT) else 1
+        term = applied(function, argument, a / gauge, b / gauge, power)
+        yield float(residuals @ residuals - gain[best]) / total, term
+
+
+def _grids(
+    grammar: Grammar, sample: Sample, u: Floats, residuals: Floats
+) -> Iterator[tuple[Function, float, Floats, Floats]]:
+    """Each function and power, with the scales and shifts to try on an argument that spans [−1, 1]."""
+    sides, beyond = np.repeat([1.0, -1.0], len(_GAPS)), np.tile(1 + _GAPS, 2)
+    yield IDENTITY, -1, sides, beyond
+    wave = _wave(grammar)
+    for function in grammar.functions:
+        if function == wave:
+            strength = np.abs(_spectrum(u, _FREQUENCIES) @ (residuals * sample.root).astype(np.float32))
+            # Slow waves are far from orthogonal to the other terms, so the spectrum cannot rank them.
+            frequencies = np.r_[_FREQUENCIES[:8], _FREQUENCIES[np.argsort(-strength)[:3]]]
+            yield function, 1, *_pairs(frequencies, np.arange(8) * np.pi / 8)
+        elif function == EXP:
+            yield function, 1, np.r_[_RATES, -_RATES], np.zeros(2 * len(_RATES))
+        elif function == LOG:
+            yield function, 1, sides, beyond
+        elif function not in (SIN, COS, LOG1P, SQRT) and function.name not in ("tan", "asin"):
+            scales, centres = _pairs(np.r_[_RATES, -_RATES], np.linspace(-1, 1, 9))
+            yield function, 1, scales, -scales * centres
+
+
+def wave_products(sample: Sample, grammar: Grammar, columns: Sequence[int]) -> Iterator[Term]:
+    """For each pair of columns, the strongest sin(a·xᵢ + b)·sin(c·xⱼ + d): neither wave shows by itself."""
+    wave, sample = _wave(grammar), sample.at_most(_SCAN_ROWS)
+    if wave is None or sample.n < 100:
+        return
+    rates = {j: _FREQUENCIES * 2 / np.ptp(sample.X[:, j]) for j in columns if np.ptp(sample.X[:, j])}
+    spectra = {j: _spectrum(sample.X[:, j] - sample.X[:, j].mean(), rates[j]) for j in rates}
+    target = sample.target * sample.root / np.linalg.norm(sample.target)
+    for i, j in combinations(rates, 2):
+        # A product of waves is the sum of one wave in a·xᵢ + c·xⱼ and one in a·xᵢ − c·xⱼ.
+        plus, minus = ((spectra[i] * target) @ other.T for other in (spectra[j], spectra[j].conj()))
+        strength = np.abs(plus) + np.abs(minus)
+        a, c = np.unravel_index(strength.argmax(), strength.shape)
+        if strength[a, c] > 0.5 * np.sqrt(sample.n):
+            together, apart = np.angle(plus[a, c]), np.angle(minus[a, c])
+            first, second = (
+                applied(
+                    wave, variable(k), rate, (wave == SIN) * np.pi / 2 - phase - rate * sample.X[:, k].mean()
+                )
+                for k, rate, phase in (
+                    (i, rates[i][a], (together + apart) / 2),
+                    (j, rates[j][c], (together - apart) / 2),
+                )
+            )
+            yield first.times(second)
+
+
+def arguments_of(formula: Sum) -> list[Term]:
+    """The monomials in a formula, at any depth."""
+    return list(dict.fromkeys(Term(term.powers) for term in formula.walk() if term.powers))
+
+
+def _wave(grammar: Grammar) -> Function | None:
+    return next((function for function in (SIN, COS) if function in grammar.functions), None)
+
+
+def _spectrum(values: Floats, frequencies: Floats) -> Floats:
+    angles = np.outer(frequencies, values).astype(np.float32)
+    return np.cos(angles) + 1j * np.sin(angles)
+
+
+def _pairs(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    return np.repeat(first, len(second)), np.tile(second, len(first))
+
+
+def _fitted(sample: Sample, terms: Sequence[Term]) -> tuple[Floats, Floats]:
+    basis, _ = orthonormal(sample.directions(sample.values.of_terms(terms)))
+    return basis, sample.target - (basis @ sample.target) @ basis
