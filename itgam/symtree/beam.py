@@ -1,29 +1,24 @@
 """Beam search over sums of terms, with add, swap and drop moves scored in closed form."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
 
 from itgam.data.columns import Floats
 from itgam.symtree.budget import Budget
-from itgam.symtree.least_squares import DEPENDENT, Sample, orthonormal, squared_lengths
+from itgam.symtree.candidates import Block, Candidates
+from itgam.symtree.least_squares import DEPENDENT, least, orthonormal, squared_lengths
 from itgam.symtree.moves import Moves
+from itgam.symtree.restarts import pruned_back, with_fitted_exponents
 from itgam.symtree.score import Score
 from itgam.symtree.terms import Term
 
 #: The search ends when this many more terms have not improved the score.
 PATIENCE = 2
-_CACHE_BYTES = 2e8
-
-
-class _Block(NamedTuple):
-    terms: list[Term]
-    directions: Floats
-    costs: Floats
 
 
 @dataclass(eq=False)
@@ -32,7 +27,6 @@ class _Node:
     basis: Floats
     triangle: Floats
     residuals: Floats
-    penalty: float
     score: float
     is_exact: bool
     is_expanded: bool = False
@@ -43,31 +37,47 @@ class Beam:
 
     Parameters
     ----------
-    sample : Sample
+    score : Score
+        It holds the rows.
     moves : Moves
     budget : Budget
     width : int
     """
 
-    def __init__(self, sample: Sample, moves: Moves, budget: Budget, width: int) -> None:
+    def __init__(self, score: Score, moves: Moves, budget: Budget, width: int) -> None:
+        sample = score.sample
         self.sample, self.moves, self.budget, self.width = sample, moves, budget, width
-        self.grammar, self.score = moves.grammar, Score(sample)
+        self.grammar, self.score = moves.grammar, score
         self._levels: dict[int, list[_Node]] = defaultdict(list)
         self._seen: set[frozenset[Term]] = set()
-        self._shared = [self._block(moves.first_terms())]
-        block_bytes = 8 * sample.n * (100 + 4 * min(len(moves.columns), 50))
-        self._near = lru_cache(int(_CACHE_BYTES / block_bytes))(lambda term: self._block(moves.near(term)))
+        self._candidates = Candidates(score, moves)
+        self._started: list[Block] = []
         self._admit(())
 
     def best_sets(self) -> list[tuple[Term, ...]]:
         """The best set of terms found of each size."""
         return [nodes[0].terms for _, nodes in sorted(self._levels.items()) if nodes]
 
+    def search(self, starts: Iterable[Sequence[Term]] = ()) -> None:
+        """Search from `starts` and from a pruned overgrown set, then again with all exponents refitted."""
+        self.run([*starts, *pruned_back(self.sample, self.grammar, self.moves.library())])
+        if not self.best.is_exact:
+            sets = self.best_sets()
+            self.run(
+                moved for terms in sets for moved in with_fitted_exponents(self.sample, self.grammar, terms)
+            )
+
+    @property
+    def best(self) -> _Node:
+        """The node with the lowest score."""
+        return min(
+            (level[0] for _, level in sorted(self._levels.items()) if level), key=lambda node: node.score
+        )
+
     def run(self, starts: Iterable[Sequence[Term]] = ()) -> None:
         """Search on, also from each of `starts`, whose terms are then on offer to every node."""
         starts = list(starts)
-        if starts:
-            self._shared[1:] = [self._block(term for start in starts for term in start)]
+        self._started.append(self._candidates.block(term for start in starts for term in start))
         for start in starts:
             self._admit(tuple(dict.fromkeys(start)))
         expansions: Counter[int] = Counter()
@@ -78,7 +88,7 @@ class Beam:
 
     def _next(self, expansions: Counter[int]) -> _Node | None:
         nodes = [node for _, level in sorted(self._levels.items()) for node in level]
-        best = min(nodes, key=lambda node: node.score)
+        best = self.best
         for node in [best] if best.is_exact else nodes:
             size = len(node.terms)
             has_turn = node is best or expansions[size] < 2 * self.width
@@ -89,17 +99,29 @@ class Beam:
     def _expand(self, node: _Node) -> None:
         node.is_expanded = True
         terms = node.terms
-        for position in range(len(terms)) if node is self._levels[len(terms)][0] else ():
-            self._admit(terms[:position] + terms[position + 1 :])
-        blocks = [*self._shared, *map(self._near, terms), self._block(self.moves.between(terms))]
-        candidates = [term for block in blocks for term in block.terms]
+        shorter = [terms[:position] + terms[position + 1 :] for position in range(len(terms))]
+        for rest in shorter if node is self._levels[len(terms)][0] else ():
+            self._admit(rest)
+        blocks = [
+            self._candidates.first,
+            *self._started,
+            *map(self._candidates.near, terms),
+            self._candidates.block(self.moves.between(terms)),
+        ]
+        firsts = [0, *accumulate(len(block.costs) for block in blocks)]
+
+        def options(scores: Floats, kept: list[tuple[Term, ...]]) -> Iterator[tuple[tuple[Term, ...], float]]:
+            for flat in least(scores.ravel()):
+                row, position = divmod(flat, firsts[-1])
+                block = bisect_right(firsts, position) - 1
+                yield (*kept[row], blocks[block].term(position - firsts[block])), scores[row, position]
+
         scores = self._forecast(node, blocks)
         if len(terms) < self.grammar.max_terms and not node.is_exact:
-            self._admit_best(((*terms, candidates[i]), scores[0, i]) for i in _least(scores[0]))
-        swaps = (divmod(int(i), len(candidates)) for i in _least(scores[1:].ravel()))
-        self._admit_best(((*terms[:k], *terms[k + 1 :], candidates[i]), scores[k + 1, i]) for k, i in swaps)
+            self._admit_best(options(scores[:1], [terms]))
+        self._admit_best(options(scores[1:], shorter))
 
-    def _forecast(self, node: _Node, blocks: list[_Block]) -> Floats:
+    def _forecast(self, node: _Node, blocks: list[Block]) -> Floats:
         """The score after adding each candidate (row 0), and after putting it in place of each term."""
         sample = self.sample
         # A term's dual is the direction in the node's span that is lost when that term is removed.
@@ -123,7 +145,11 @@ class Beam:
             level = self._levels[len(terms)]
             if len(level) == self.width and forecast >= level[-1].score:
                 return
-            if frozenset(terms) not in self._seen and self.grammar.is_safe(terms[-1]):
+            if (
+                frozenset(terms) not in self._seen
+                and self.grammar.spells(terms[-1])
+                and self.grammar.is_safe(terms[-1])
+            ):
                 fitted += 1
                 admitted += self._admit(terms)
                 if admitted == self.width or fitted == 4 * self.width:
@@ -144,25 +170,11 @@ class Beam:
         if (triangle.diagonal() ** 2 < DEPENDENT / 100).any():
             return False
         residuals = sample.target - (basis @ sample.target) @ basis
-        penalty = sum(map(self.score.cost, terms))
-        score = self.score.misfit(residuals, basis) + penalty
-        node = _Node(terms, basis, triangle, residuals, penalty, score, residuals @ residuals <= sample.floor)
+        score = self.score.misfit(residuals, basis) + sum(map(self.score.cost, terms))
+        node = _Node(terms, basis, triangle, residuals, score, residuals @ residuals <= sample.floor)
         level = self._levels[len(terms)]
         level.append(node)
         # Rounding keeps ties in the order found, whatever the units of the target.
         level.sort(key=lambda other: round(other.score - score, 6))
         del level[self.width :]
         return node in level
-
-    def _block(self, candidates: Iterable[Term]) -> _Block:
-        terms = [term for term in dict.fromkeys(candidates) if self.grammar.spells(term)]
-        directions = self.sample.directions(self.sample.values.of_terms(terms))
-        return _Block(terms, directions, np.array([self.score.cost(term) for term in terms]))
-
-
-def _least(scores: Floats, count: int = 200) -> list[int]:
-    """The positions of the lowest finite scores, in order."""
-    positions = np.argpartition(scores, count)[:count] if len(scores) > count else np.arange(len(scores))
-    positions = np.sort(positions[np.isfinite(scores[positions])])
-    relative = (scores[positions] - scores[positions].min(initial=np.inf)).round(6)
-    return positions[np.argsort(relative, kind="stable")].tolist()

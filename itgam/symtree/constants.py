@@ -4,6 +4,8 @@ from bisect import bisect_left
 from math import gcd, log, pi
 from typing import NamedTuple
 
+_DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 32)
+
 
 class Simple(NamedTuple):
     """The number ``numerator / denominator · π ** pi_power``, which takes `length` nats to write."""
@@ -18,7 +20,7 @@ def _table() -> dict[float, Simple]:
     table = {0.0: Simple(0, 1, 0, 0.0)}
     for pi_power, extra in ((0, 0.0), (1, 1.5), (-1, 2.0), (2, 3.5), (-2, 3.5)):
         for p in range(1, 17 if pi_power else 101):
-            for q in (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 32) if p <= 16 else (1,):
+            for q in _DENOMINATORS if p <= 3 else (1, 2, 3, 4, 5) if p <= 9 else (1,):
                 if gcd(p, q) == 1:
                     table[p / q * pi**pi_power] = Simple(p, q, pi_power, log(p * q) + extra)
     return table

@@ -45,7 +45,7 @@ def search_beam(
     stopped = _until_stopped(lambda: search.run(start))
     front = search.front
     if sample.n > SEARCH_ROWS:
-        front = Front(sample, grammar)
+        front = Front(sample, grammar, front.lenient)
         for fit in search.front.fits.values():
             front.keep(front.judge(refined(fit.formula, sample, steps=5)))
     best = front.best

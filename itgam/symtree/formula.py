@@ -64,7 +64,7 @@ class Formula:
                     f"The term {term_text(term, self.names, 4)} is undefined or overflows in "
                     f"{named_rows(frame.index, failed[term])}. Leave those rows out, or refit with rows like them."
                 )
-        return predictions
+        return predictions.copy()
 
     def text(self, digits: int | None = None) -> str:
         """The formula as plain text, with constants to `digits` significant digits or in full."""

@@ -40,6 +40,8 @@ class Front:
     ----------
     sample : Sample
     grammar : Grammar
+    lenient : bool
+        As for `Score`.
 
     Attributes
     ----------
@@ -47,8 +49,9 @@ class Front:
         From the number of terms to a `Fit`.
     """
 
-    def __init__(self, sample: Sample, grammar: Grammar) -> None:
-        self.sample, self.grammar, self.score = sample, grammar, Score(sample)
+    def __init__(self, sample: Sample, grammar: Grammar, lenient: bool = False) -> None:
+        self.sample, self.grammar, self.lenient = sample, grammar, lenient
+        self.score = Score(sample, lenient)
         self.tidy = Tidier(grammar, self.score)
         self.fits = {0: self.judge(sample.fit([]))}
 

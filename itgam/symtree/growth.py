@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from itgam.symtree.nonlinear import constants_of, free_constants, slopes
 from itgam.symtree.operators import interaction, inverse_interaction
 from itgam.symtree.terms import ONE, Sum, Term, collected, variable, wrapped
 
-_TRIES = 3
+_TRIES = 2
 _MAX_COLUMNS = 6
 
 #: A sum inside a formula, and the function that writes the formula with another sum in its place.
@@ -32,17 +33,35 @@ def grown(fit: Fit, front: Front, moves: Moves) -> list[Sum]:
         terms = _additions(inner, moves)
         columns = sample.values.of_terms(terms) * _slope(inner, rebuild, front) * sample.root
         lengths = np.sqrt(squared_lengths(columns))
-        usable = np.isfinite(lengths) & (lengths > 0)
-        gain = gains(np.where(usable[:, None], columns / lengths[:, None], 0), basis, residuals)
+        columns = np.where((np.isfinite(lengths) & (lengths > 0))[:, None], columns / lengths[:, None], 0)
+        choices = [((i,), gain) for i, gain in enumerate(gains(columns, basis, residuals))]
+        for pair in _quadratics(terms, inner):
+            plane, _ = orthonormal(columns[pair,] - columns[pair,] @ basis.T @ basis)
+            choices.append((pair, squared_lengths(plane @ residuals)))
         costs = [score.cost(ONE if term in inner.terms else term) for term in terms]
-        forecasts = (sample.n * np.log(np.maximum(1 - gain / squares, 1e-12)) + costs).round(3)
-        for i in np.argsort(forecasts, kind="stable")[:2]:
-            if forecasts[i] < -4:
-                # A nudge is enough to mark the constant as free. The fit then moves it.
-                nudge = (terms[i], 1e-4 * np.sqrt(squares) / lengths[i] * np.sign(columns[i] @ residuals))
-                options.append((forecasts[i], rebuild(collected([*inner.items(), nudge], inner.constant))))
+        forecasts = sample.n * np.log(
+            np.maximum(1 - np.array([gain for _, gain in choices]) / squares, 1e-12)
+        )
+        forecasts = (forecasts + [sum(costs[i] for i in added) for added, _ in choices]).round(3)
+        for k in np.argsort(forecasts, kind="stable")[:2]:
+            if forecasts[k] < -4:
+                # A nudge is enough to mark a constant as free. The fit then moves it.
+                nudges = [(terms[i], 1e-4 * np.sqrt(squares) / lengths[i]) for i in choices[k][0]]
+                options.append((forecasts[k], rebuild(collected([*inner.items(), *nudges], inner.constant))))
     options.sort(key=lambda option: option[0])
-    return [formula for _, formula in options if formula.size <= front.grammar.max_terms + 1][:_TRIES]
+    tidied = ((formula, front.tidy(formula)) for _, formula in options)
+    grammar = front.grammar
+    fitting = (
+        f for f, tidy in tidied if tidy.size <= grammar.max_terms + 1 and all(map(grammar.spells, tidy.terms))
+    )
+    return list(islice(fitting, _TRIES))
+
+
+def _quadratics(terms: list[Term], inner: Sum) -> list[tuple[int, ...]]:
+    """The positions of x and x², which must come together to make a peak away from zero."""
+    new = {term: i for i, term in enumerate(terms) if term not in inner.terms}
+    columns = [term for term in new if len(term.powers) == 1 and term.powers[0][1] == 1 and not term.factors]
+    return [(new[term], new[term.times(term)]) for term in columns if term.times(term) in new]
 
 
 def _slope(inner: Sum, rebuild: Callable[[Sum], Sum], front: Front) -> Floats:

@@ -80,7 +80,8 @@ class Sample:
         if not np.isfinite(squared_lengths(columns)).all():
             return Sum(tuple(terms), (np.nan,) * len(terms), np.nan)
         weights, intercept = self.regress(columns)
-        return Sum(tuple(terms), tuple(weights.tolist()), intercept)
+        is_rounding = self.n * intercept**2 < self.floor / 100
+        return Sum(tuple(terms), tuple(weights.tolist()), 0.0 if is_rounding else intercept)
 
     def residuals(self, formula: Sum) -> Floats:
         """The weighted errors of a formula."""
@@ -106,3 +107,26 @@ def gains(candidates: Floats, basis: Floats, residuals: Floats) -> Floats:
     """How far each unit-length candidate would cut the sum of squares of `residuals`, orthogonal to `basis`."""
     outside = 1 - squared_lengths(candidates @ basis.T)
     return (candidates @ residuals) ** 2 / np.where(outside > DEPENDENT, outside, np.inf)
+
+
+def best_pairs(candidates: Floats, target: Floats, costs: Floats, count: int) -> list[tuple[int, ...]]:
+    """Of all pairs of candidates, the `count` with the least n·log(sum of squares) + cost."""
+    gram, along, squares = candidates @ candidates.T, candidates @ target, target @ target
+    lengths = np.where(gram.diagonal() > DEPENDENT, gram.diagonal(), np.nan)
+    slopes = gram / lengths[:, None]
+    outside = lengths - slopes * gram
+    left = squares - (along**2 / lengths)[:, None] - (along - slopes * along[:, None]) ** 2 / outside
+    # The costs are folded in as factors, which spares a logarithm for every pair.
+    prices = np.exp(costs / len(target))
+    priced = np.where(outside > DEPENDENT, np.maximum(left / squares, 1e-12) * prices, np.inf)
+    partners = priced.argmin(axis=1) if len(priced) else np.empty(0, dtype=int)
+    scores = len(target) * np.log(priced[np.arange(len(priced)), partners] * prices)
+    return list(dict.fromkeys(tuple(sorted([i, int(partners[i])])) for i in least(scores, 2 * count)))[:count]
+
+
+def least(scores: Floats, count: int = 200) -> list[int]:
+    """The positions of the lowest finite scores, in order."""
+    positions = np.argpartition(scores, count)[:count] if len(scores) > count else np.arange(len(scores))
+    positions = np.sort(positions[np.isfinite(scores[positions])])
+    relative = (scores[positions] - scores[positions].min(initial=np.inf)).round(6)
+    return positions[np.argsort(relative, kind="stable")].tolist()

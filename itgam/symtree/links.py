@@ -1,13 +1,20 @@
 """Sums of terms that model 1/y, y², 1/y² or log y, and the formulas for y that they give."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from itgam.symtree.functions import EXP, IDENTITY, SQRT, Function
+from itgam.symtree.beam import Beam
+from itgam.symtree.budget import Budget
+from itgam.symtree.functions import EXP, IDENTITY, LOG, SQRT, Function
 from itgam.symtree.least_squares import Sample
+from itgam.symtree.moves import Moves
+from itgam.symtree.nonlinear import refined
 from itgam.symtree.operators import Grammar
+from itgam.symtree.products import ProductSearch
+from itgam.symtree.score import Score
 from itgam.symtree.terms import Sum, wrapped
 
 
@@ -42,3 +49,18 @@ def links(sample: Sample, grammar: Grammar) -> Iterator[Link]:
         # Where y is near zero its noise is no longer small beside it, and 1/y would dwarf the other rows.
         weights = sample.weights[kept] * (np.minimum(slope**2, 100) if power == 0.5 else slope**2)
         yield Link(function, power, unit, Sample(sample.X[kept], z, weights))
+
+
+def link_formulas(
+    link: Link, grammar: Grammar, ranking: Sequence[int], budget: Budget, width: int
+) -> list[Sum]:
+    """Formulas for y, from the best sum of monomials of each size for z. For log y, logarithms join them."""
+    functions = tuple(f for f in grammar.functions if f == SQRT or (f == LOG and link.function == EXP))
+    # A pole of 1/y is a zero of y, so the pole check waits for the whole formula.
+    inside = replace(grammar, functions=functions, wide=False, poles="always")
+    beam = Beam(Score(link.sample), Moves(inside, ranking), budget, width)
+    beam.search([law] for law in ProductSearch(link.sample, inside, ranking).power_laws())
+    sums = [link.sample.fit(terms) for terms in beam.best_sets()[1:]]
+    # Only here can the inner intercept be tested: in the formula for y it sets the scale.
+    sums += [refined(total._replace(constant=0.0), link.sample) for total in sums if total.constant]
+    return [link.formula(total) for total in sums]

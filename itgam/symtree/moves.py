@@ -1,12 +1,14 @@
 """The candidate terms that the beam search tries: the paper's operators, one small step at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from itgam.symtree.functions import IDENTITY, LOG, SQRT
 from itgam.symtree.least_squares import Sample, squared_lengths
+from itgam.symtree.monomials import polynomial_terms, short_monomials
 from itgam.symtree.operators import Grammar, interaction, inverse_interaction, transformation
 from itgam.symtree.terms import ONE, Factor, Sum, Term, applied, variable
 
@@ -37,10 +39,8 @@ class Moves:
         self.grammar, self.ranking = grammar, ranking
         self.columns = [variable(j) for j in range(grammar.n_columns)]
         self._leading = [variable(j) for j in ranking[:_MAX_PAIRED]]
-        self._factors = [
-            term for term in self._transformed(self._leading[:8]) if grammar.wide and grammar.is_safe(term)
-        ]
 
+    @cached_property
     def first_terms(self) -> list[Term]:
         """The terms on offer to every node: the columns, and what one or two operators make of them."""
         powers = [variable(j, k) for j in range(len(self.columns)) for k in (2, 3, -1, -2, 0.5, -0.5)]
@@ -53,15 +53,27 @@ class Moves:
             terms += interaction([term for term in factors if self.grammar.is_safe(term)])
         return terms
 
+    @cached_property
+    def multipliers(self) -> list[Term]:
+        """What any term may be multiplied by: a column or its inverse, and then a function of a column."""
+        terms = [ONE.times(column, k) for column in self._leading for k in (1, -1)]
+        terms += self._transformed(self._leading[:8]) if self.grammar.wide else []
+        terms = [term for term in terms if self.grammar.spells(term) and self.grammar.is_safe(term)]
+        return sorted(terms, key=lambda term: len(term.factors))
+
+    def library(self) -> list[Term]:
+        """The first terms, and longer monomials too."""
+        columns = [j for j in self.ranking if j not in self.grammar.indicators]
+        terms = self.first_terms + polynomial_terms(self.ranking) + short_monomials(columns)
+        return [term for term in dict.fromkeys(terms) if self.grammar.spells(term)]
+
     def near(self, term: Term) -> Iterator[Term]:
-        """The terms one step from `term`."""
+        """The terms one step from `term`, other than its products with the `multipliers`."""
         yield from self._steps(term)
         yield term.times(term)
         yield ONE.times(term, -1)
         if not term.factors:
             yield from self._transformed([term])
-        if len(term.factors) < 2:
-            yield from (term.times(factor) for factor in self._factors)
         for position, factor in enumerate(term.factors):
             rest = Term(term.powers, term.factors[:position] + term.factors[position + 1 :])
             yield rest
@@ -73,12 +85,9 @@ class Moves:
         return [a.times(b) for a, b in combinations(terms, 2)] + inverse_interaction(plain)
 
     def _steps(self, term: Term) -> Iterator[Term]:
-        """The term with one exponent changed."""
-        for column in self._leading:
-            yield term.times(column)
-            yield term.times(column, -1)
+        """The term with one of its exponents changed."""
         for j, k in term.powers:
-            yield from (term.times(variable(j), change) for change in (-k, -2 * k, 0.5, -0.5, 2, -2))
+            yield from (term.times(variable(j), change) for change in (-k, -2 * k, 0.5, -0.5, 1, -1, 2, -2))
 
     def _in_place_of(self, factor: Factor) -> Iterator[Term]:
         function, inner, power = factor
@@ -87,7 +96,8 @@ class Moves:
             if function != IDENTITY:
                 yield argument
                 yield from self._transformed([argument])
-            for other in self._steps(argument):
+            products = (argument.times(column, k) for column in self._leading[:10] for k in (1, -1))
+            for other in (*self._steps(argument), *products):
                 if other != ONE and not other.factors:
                     yield Term((), (Factor(function, Sum((other,), *inner[1:]), power),))
 
@@ -98,7 +108,7 @@ class Moves:
         for argument in arguments:
             if argument.factors or argument.columns <= self.grammar.indicators:
                 continue
-            is_positive = box.is_positive(argument)
+            is_positive = all(box.low[j] >= 0 for j, _ in argument.powers)
             is_power = len(argument.powers) == 1 and argument.powers[0][1] != 1
             same = (SQRT, LOG) if is_positive and is_power else (SQRT,) if is_positive else ()
             terms += transformation([argument], [function for function in functions if function not in same])

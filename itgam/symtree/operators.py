@@ -64,7 +64,7 @@ class Grammar:
 
     def step(self, column: int) -> float:
         """The gap between a column's exponents: a half where its square root may be taken."""
-        return 0.5 if SQRT in self.functions and self.box.low[column] > 0 else 1
+        return 0.5 if SQRT in self.functions and self.box.low[column] >= 0 else 1
 
     def spells(self, term: Term) -> bool:
         """Whether the term keeps to the functions, the exponents and the form. Poles are checked apart."""
@@ -77,13 +77,18 @@ class Grammar:
                 return False
             if not min(least, 1) <= power <= greatest or power % (0.5 if SQRT in self.functions else 1):
                 return False
-            if not all(map(self.spells, inner.terms)):
+            if not all(map(self.spells, inner.terms)) or not all(map(_is_shallow, inner.terms)):
                 return False
-        return term != ONE and (self.wide or _is_plain(term))
+        return term != ONE and len(term.factors) <= 3 and (self.wide or _is_plain(term))
 
     def is_safe(self, term: Term) -> bool:
         """Whether the term may stand in a formula that is not exact."""
         return self.poles == "always" or self.box.is_finite(term)
+
+
+def _is_shallow(term: Term) -> bool:
+    """Whether the term may stand inside a factor: nobody reads brackets three deep."""
+    return len(term.factors) < 2 and not any(t.factors for f in term.factors for t in f.inner.terms)
 
 
 def _is_plain(term: Term) -> bool:

@@ -1,14 +1,16 @@
 """Starting values for an inner scale and shift t(a·p + b), by scanning them with the weights projected out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
 
 from itgam.data.columns import Floats
-from itgam.symtree.functions import COS, EXP, IDENTITY, LOG, LOG1P, SIN, SQRT, Function
+from itgam.symtree.budget import Budget
+from itgam.symtree.functions import ASIN, ATAN, COS, EXP, IDENTITY, LOG, LOG1P, SIN, SQRT, TAN, TANH, Function
 from itgam.symtree.least_squares import Sample, gains, orthonormal
 from itgam.symtree.operators import Grammar
+from itgam.symtree.score import Score
 from itgam.symtree.terms import Sum, Term, applied, variable
 
 _SCAN_ROWS = 400
@@ -18,27 +20,45 @@ _RATES = np.array([0.5, 1, 2, 4, 8, 16])
 _GAPS = np.array([0.01, 0.03, 0.1, 0.3, 1, 3])
 
 
-def scanned_terms(
-    sample: Sample, grammar: Grammar, argument: Term, beside: Sequence[Term]
-) -> Iterator[tuple[float, Term]]:
-    """For each function, the best t(a·argument + b) to add to `beside`, with the share of error it leaves."""
-    sample = sample.at_most(_SCAN_ROWS)
+def scanned_sets(
+    score: Score, grammar: Grammar, arguments: Iterable[Term], terms: tuple[Term, ...], budget: Budget
+) -> list[tuple[Term, ...]]:
+    """`terms` with one t(a·p + b) added, or put in place of those in p's columns. The likeliest come first."""
+    sample, forecasts = score.sample.at_most(_SCAN_ROWS), {}
+    for argument in arguments:
+        budget.spend()
+        others = tuple(term for term in terms if not term.columns <= argument.columns)
+        apart = tuple(term for term in terms if term.columns != argument.columns)
+        for left, found in _scan(sample, grammar, argument, list(dict.fromkeys([others, apart, terms]))):
+            if sum(term.size for term in found) <= grammar.max_terms and grammar.spells(found[-1]):
+                forecast = score.sample.n * np.log(max(left, 1e-12)) + sum(map(score.cost, found))
+                forecasts[found] = round(forecast, 3)
+    return sorted(forecasts, key=forecasts.__getitem__)
+
+
+def _scan(
+    sample: Sample, grammar: Grammar, argument: Term, bases: list[tuple[Term, ...]]
+) -> Iterator[tuple[float, tuple[Term, ...]]]:
+    """Each of `bases` with the best scale and shift of each function, and the share of error then left."""
     p = sample.values.of_term(argument)
     middle, half = (p.max() + p.min()) / 2, np.ptp(p) / 2
     if not 0 < half < np.inf:
         return
-    u = (p - middle) / half
-    basis, residuals = _fitted(sample, beside)
+    u, fits = (p - middle) / half, [_fitted(sample, base) for base in bases]
     total = max(sample.target @ sample.target, sample.floor)
-    for function, power, scales, shifts in _grids(grammar, sample, u, residuals):
+    for function, power, scales, shifts in _grids(grammar, sample, u, fits[0][1]):
         columns = function.evaluate((np.outer(scales, u) + shifts[:, None]).ravel()) ** power
-        gain = gains(sample.directions(columns.reshape(-1, sample.n)), basis, residuals)
-        best = (gain / total).round(12).argmax()
-        a, b = scales[best] / half, shifts[best] - scales[best] * middle / half
-        # These functions turn a common factor of a and b into a weight or an intercept.
-        gauge = abs(a) if function in (IDENTITY, LOG, SQRT) else 1
-        term = applied(function, argument, a / gauge, b / gauge, power)
-        yield float(residuals @ residuals - gain[best]) / total, term
+        directions = sample.directions(columns.reshape(-1, sample.n))
+        for base, (basis, residuals) in zip(bases, fits, strict=True):
+            gain = gains(directions, basis, residuals)
+            best = (gain / total).round(12).argmax()
+            a, b = scales[best] / half, shifts[best] - scales[best] * middle / half
+            # These functions turn a common factor of a and b into a weight or an intercept.
+            gauge = abs(a) if function in (IDENTITY, LOG) else 1
+            term = applied(
+                function, argument, a / gauge, 0 if function == EXP and abs(b) < 200 else b / gauge, power
+            )
+            yield float(residuals @ residuals - gain[best]) / total, (*base, term)
 
 
 def _grids(
@@ -53,13 +73,15 @@ def _grids(
             strength = np.abs(_spectrum(u, _FREQUENCIES) @ (residuals * sample.root).astype(np.float32))
             # Slow waves are far from orthogonal to the other terms, so the spectrum cannot rank them.
             frequencies = np.r_[_FREQUENCIES[:8], _FREQUENCIES[np.argsort(-strength)[:3]]]
-            yield function, 1, *_pairs(frequencies, np.arange(8) * np.pi / 8)
+            yield function, 1, *_pairs(frequencies, np.arange(6) * np.pi / 6)
         elif function == EXP:
             yield function, 1, np.r_[_RATES, -_RATES], np.zeros(2 * len(_RATES))
         elif function == LOG:
             yield function, 1, sides, beyond
-        elif function not in (SIN, COS, LOG1P, SQRT) and function.name not in ("tan", "asin"):
-            scales, centres = _pairs(np.r_[_RATES, -_RATES], np.linspace(-1, 1, 9))
+        elif function not in (SIN, COS, TAN, ASIN, LOG1P, SQRT):
+            scales, centres = _pairs(
+                _RATES if function in (TANH, ATAN) else np.r_[_RATES, -_RATES], np.linspace(-1, 1, 9)
+            )
             yield function, 1, scales, -scales * centres
 
 

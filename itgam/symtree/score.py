@@ -6,12 +6,17 @@ import numpy as np
 
 from itgam.data.columns import Floats
 from itgam.symtree.constants import simple_form
-from itgam.symtree.functions import IDENTITY
+from itgam.symtree.functions import COS, EXP, IDENTITY, SIN, TAN, TANH
 from itgam.symtree.least_squares import Sample, squared_lengths
 from itgam.symtree.terms import Factor, Sum, Term
 
-_FUNCTION_LENGTH = 2.5
-_BRACKET_LENGTH = 0.7
+# Description lengths, in nats.
+_BRACKET_LENGTH = 1.2
+_FURTHER_FACTOR_LENGTH = 1.5
+_NESTING_LENGTH = 3.0
+_ADDEND_LENGTH = 2.0
+_SIMPLE_LENGTH = 1.0
+_SPAN, _SPAN_LENGTH = 10, 4.0
 
 
 class Score:
@@ -20,6 +25,9 @@ class Score:
     Parameters
     ----------
     sample : Sample
+    lenient : bool
+        Charge little for a constant, a column or a function. That suits prediction where no short formula is
+        true, as AIC does beside BIC.
 
     Attributes
     ----------
@@ -27,11 +35,13 @@ class Score:
         What one fitted constant adds to the score.
     """
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, lenient: bool = False) -> None:
         self.sample = sample
         # Leaving each row out already charges 2 for a constant, so the rest of log n is charged here.
-        self.per_weight = max(log(sample.n) - 2, 1)
-        self._column_length = log(sample.X.shape[1] + 1)
+        self.per_weight = 1 if lenient else max(log(sample.n) - 2, 1)
+        self._column_length = min(1 if lenient else np.inf, log(sample.X.shape[1] + 1))
+        self._function_length = 1.0 if lenient else 2.5
+        self._free_length = self.per_weight / 2 + (0.5 if lenient else 3.0)
         self._lengths: dict[Term, float] = {}
 
     def misfit(self, residuals: Floats, basis: Floats, centred: bool = True) -> float:
@@ -59,19 +69,36 @@ class Score:
         length = self._lengths.get(term)
         if length is None:
             length = sum(self._column_length + _exponent_length(k) for _, k in term.powers)
-            length = self._lengths[term] = length + sum(map(self._factor_length, term.factors))
+            for position, factor in enumerate(term.factors):
+                length += self._factor_length(factor) + _FURTHER_FACTOR_LENGTH * (position > 0)
+            self._lengths[term] = length
         return length
 
-    def constant_length(self, value: float) -> float:
-        """The description length of a constant inside a factor."""
-        simple = simple_form(value)
-        return simple.length if simple else self.per_weight / 2 + 2.5
+    def _constant_length(self, value: float) -> float:
+        simple, free = simple_form(value), self._free_length
+        return min(simple.length + _SIMPLE_LENGTH * (simple.length > 0), free - 0.5) if simple else free
 
     def _factor_length(self, factor: Factor) -> float:
         function, inner, power = factor
-        length = (_BRACKET_LENGTH if function == IDENTITY else _FUNCTION_LENGTH) + _exponent_length(power)
-        length += sum(self.length(term) + self.constant_length(weight) for term, weight in inner.items())
-        return length + (self.constant_length(inner.constant) + 0.5 if inner.constant else 0)
+        length = (_BRACKET_LENGTH if function == IDENTITY else self._function_length) + _exponent_length(
+            power
+        )
+        for term, weight in inner.items():
+            length += self.length(term) + self._constant_length(weight) + _NESTING_LENGTH * len(term.factors)
+        length += _ADDEND_LENGTH * (len(inner.terms) - 1)
+        length += self._constant_length(inner.constant) + 0.5 if inner.constant else 0
+        if function in (SIN, COS, TAN, EXP, TANH):
+            length += _misuse_length(self.sample.values.of_sum(inner), is_wave=function in (SIN, COS, TAN))
+        return length
+
+
+def _misuse_length(arguments: Floats, is_wave: bool) -> float:
+    """A charge for using a function far from its natural scale, as noise or a spike that memorises rows."""
+    low, high = arguments.min(), arguments.max()
+    if not np.isfinite(high - low):
+        return 0.0
+    tail = 0 if is_wave else max(low, -high, 0)
+    return _SPAN_LENGTH * (log(max((high - low) / _SPAN, 1)) + log(max(tail / 3, 1)))
 
 
 def _exponent_length(k: float) -> float:

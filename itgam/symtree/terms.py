@@ -160,7 +160,9 @@ class Values:
         return np.array([self.of_term(term) for term in terms]).reshape(len(terms), len(self.X))
 
     def of_sum(self, total: Sum) -> Floats:
-        """A sum's values."""
+        """A sum's values. The array may be shared too."""
+        if total[1:] == ((1,), 0):
+            return self.of_term(total.terms[0])
         values = np.full(len(self.X), total.constant)
         for term, weight in total.items():
             values += weight * self.of_term(term)
