@@ -1,0 +1,1 @@
+"""One GAM: its terms, its family, the fit by mgcv, and the fitted model as plain arrays."""

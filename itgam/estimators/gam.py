@@ -1,0 +1,88 @@
+"""One GAM on all the columns."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from itgam.estimators.base import BaseGAM, Classifier, Regressor
+from itgam.gam.design import Design
+from itgam.gam.details import fetch_details
+from itgam.gam.model import FittedGAM
+
+
+@dataclass(repr=False, eq=False)
+class _GAM(BaseGAM):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the GAM.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            Text, categories, dates and missing values are welcome.
+        y : array of shape (rows,)
+            Rows where it is missing are dropped, with a warning.
+        sample_weight : array of shape (rows,), optional
+            mgcv's prior weights. Rows with a weight of 0 are left out.
+
+        Returns
+        -------
+        self
+        """
+        training = self._read(X, y, sample_weight)
+        with self._pool() as pool:
+            Design(training.table, self.max_k).distribute(pool)
+            details = fetch_details(pool, training.table, tuple(range(len(training.table.features))))
+        self.model_, self._training = FittedGAM.assemble(training, details), training
+        self.dashboard_link_ = pool.dashboard_link
+        return self
+
+
+@dataclass(repr=False, eq=False)
+class GAMRegressor(Regressor, _GAM):
+    """A generalised additive model with automatic basis sizes, fitted by mgcv.
+
+    A numeric column with three or more values is a thin plate spline, one with two is linear, and text or
+    categories are a factor. The fitted model is plain arrays, so it predicts and plots without R.
+
+    Parameters
+    ----------
+    family : {"gaussian", "poisson", "gamma", "negative_binomial", "tweedie", "beta", "binomial"}
+        The link is the identity for the Gaussian, the logit for beta and binomial, and else the log.
+    kinds : dict, optional
+        ``"smooth"``, ``"linear"`` or ``"factor"`` for the columns whose default is not wanted.
+    max_k : int
+        The largest basis size. A smooth starts at 10, and grows by 5 while its residuals call for it.
+    offset, exposure : str or int, optional
+        A column of `X` to add to the linear predictor, the exposure as its logarithm. It is not a feature.
+    n_jobs : int
+        The workers of the local cluster. -1 is one for each core.
+    client : distributed.Client or str, optional
+        Another Dask cluster, or its scheduler's address.
+    timeout : float, optional
+        Seconds after which a fit counts as hung. By default ten minutes, and more on large tables.
+    verbose : bool, optional
+        Whether to show progress. By default it is shown in a terminal or a notebook.
+
+    Attributes
+    ----------
+    model_ : FittedGAM
+    terms_ : DataFrame
+    deviance_, edf_ : float
+    concurvity_ : Series
+    left_out_ : dict
+    dashboard_link_ : str or None
+    n_features_in_ : int
+    feature_names_in_ : ndarray
+    """
+
+
+@dataclass(repr=False, eq=False)
+class GAMClassifier(Classifier, _GAM):
+    """A logistic GAM for two classes. Its parameters and attributes are those of `GAMRegressor`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels in sorted order. Effects are on the log odds of the second.
+    """
+
+    family: str = "binomial"

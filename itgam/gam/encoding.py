@@ -1,0 +1,140 @@
+"""Check a user's table once, and turn it into the arrays that every fit uses."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from itgam.arrays import Floats
+from itgam.data.columns import Column, describe_columns
+from itgam.data.products import Product, Source
+from itgam.errors import InputError, unknown_name
+from itgam.gam.design import FIRST_K
+from itgam.gam.response import Response
+from itgam.gam.table import Feature, Table, TermKind
+
+MAX_ROWS = 5_000_000
+MAX_FEATURES = 1_000
+MAX_BASIS_COLUMNS = 10_000
+MAX_GIGABYTES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The training rows, encoded.
+
+    Attributes
+    ----------
+    table : Table
+    response : Response
+    sources : dict
+        Where each feature of the table comes from, in the user's order of columns.
+    left_out : dict
+        Why each other column is no feature.
+    n_dropped : int
+        Rows left out for having no target.
+    separating : tuple of str
+        The features that alone tell two classes apart.
+    """
+
+    table: Table
+    response: Response
+    sources: dict[str, Source]
+    left_out: dict[str, str]
+    n_dropped: int
+    separating: tuple[str, ...]
+
+    def with_products(self, products: Mapping[Product, Floats]) -> "Training":
+        """The same rows with more features, given by their values at the table's rows."""
+        new = {product: values for product, values in products.items() if product.name not in self.sources}
+        features = tuple(Feature.of(product.name, "smooth", values) for product, values in new.items())
+        return replace(
+            self,
+            table=replace(self.table, features=self.table.features + features),
+            sources=self.sources | {product.name: product for product in new},
+        )
+
+
+def encode_training(
+    frame: pd.DataFrame,
+    y: pd.Series,
+    weights: Floats,
+    response: Response,
+    kinds: Mapping[str, TermKind],
+    keep_out: Collection[str] = (),
+) -> Training:
+    """Encode the rows that have a target and a weight above zero."""
+    for name, kind in kinds.items():
+        if kind not in get_args(TermKind.__value__):
+            raise unknown_name(f"kind of term for {name!r} called", kind, get_args(TermKind.__value__))
+    roles = {column.name: "is the offset" for column in (response.offset, response.exposure) if column}
+    left_out = dict.fromkeys(keep_out, "kept out") | roles
+    _check_size(len(frame), frame.shape[1] - len(left_out), 0)
+    used = y.notna().to_numpy() & (weights > 0)
+    n_dropped = int(y.isna().sum())
+    frame, y, weights = frame[used], y[used], weights[used]
+    if len(y) < 3:
+        raise InputError(
+            f"Only {len(y)} sample(s) have a value for the target {y.name!r}. A GAM needs more rows."
+        )
+    target = response.encode(y)
+    if np.ptp(target) == 0:
+        raise InputError(
+            f"The target {y.name!r} is constant, so there is nothing to predict. Check the column."
+        )
+    factors = [name for name, kind in kinds.items() if kind == "factor"]
+    columns, unusable = describe_columns(frame.drop(columns=list(left_out)), factors)
+    if not columns:
+        reasons = "; ".join(f"{name!r}: {why}" for name, why in list((left_out | unusable).items())[:10])
+        raise InputError(f"No column can serve as a feature ({reasons}). Add one that varies.")
+    features = tuple(Feature.of(c.name, _kind(c, kinds), c.encode(frame)) for c in columns)
+    _check_size(len(frame), len(features), _basis_columns(features))
+    table = Table(features, target, weights, response.offsets(frame), response.family).in_standard_order()
+    return Training(
+        table, response, {c.name: c for c in columns}, left_out | unusable, n_dropped, _separating(table)
+    )
+
+
+def _separating(table: Table) -> tuple[str, ...]:
+    """The features that alone tell the two classes apart, by their levels or by one or two thresholds."""
+    names = []
+    for feature in table.features if table.family.name == "binomial" else ():
+        shares = np.bincount(feature.index, table.y) / feature.counts
+        switches = np.count_nonzero(np.diff(shares[: len(feature.observed)]))
+        if np.isin(shares, (0, 1)).all() and (feature.kind == "factor" or switches <= 2):
+            names.append(feature.name)
+    return tuple(names)
+
+
+def _kind(column: Column, kinds: Mapping[str, TermKind]) -> TermKind:
+    if column.kind != "category":
+        return kinds.get(column.name, "smooth")
+    if kinds.get(column.name, "factor") != "factor":
+        raise InputError(
+            f"Column {column.name!r} holds labels, so it cannot be {kinds[column.name]}. Make it numeric."
+        )
+    return "factor"
+
+
+def _basis_columns(features: Sequence[Feature]) -> int:
+    most = {"smooth": FIRST_K, "linear": 2, "factor": np.inf}
+    return int(sum(min(len(f.observed), most[f.kind]) - 1 + f.has_missing for f in features))
+
+
+def _check_size(n_rows: int, n_features: int, n_columns: int) -> None:
+    """Refuse a table that is past a limit. Before the columns are known, each counts as a smooth."""
+    width = n_columns or n_features * (FIRST_K - 1)
+    gigabytes = 8e-9 * (n_rows * width + 4 * width**2)
+    for amount, limit, what in (
+        (n_rows, MAX_ROWS, "rows"),
+        (n_features, MAX_FEATURES, "features"),
+        (n_columns, MAX_BASIS_COLUMNS, "basis columns (9 for a smooth, and 1 for each level of a factor)"),
+        (int(gigabytes) if n_columns else 0, MAX_GIGABYTES, "GB of bases"),
+    ):
+        if amount > limit:
+            raise InputError(
+                f"The table has {amount:,} {what}, and the limit is {limit:,}. Each worker would need about "
+                f"{gigabytes:,.1f} GB. Sample the rows, leave out columns, or group rare levels."
+            )

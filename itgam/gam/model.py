@@ -1,0 +1,189 @@
+"""A fitted GAM as plain arrays. It predicts and describes itself without R."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from itgam.arrays import Bools, Floats
+from itgam.data.columns import Column, first_cell, label
+from itgam.data.products import Product, Source, columns_of
+from itgam.errors import InputError
+from itgam.gam.basis import Basis
+from itgam.gam.design import spans
+from itgam.gam.details import Details
+from itgam.gam.encoding import Training
+from itgam.gam.response import Response
+from itgam.gam.table import TermKind
+
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """One feature of a fitted GAM.
+
+    Attributes
+    ----------
+    k : int
+        The basis size, or 0 for a term that is not a smooth.
+    concurvity : array (3,)
+        Worst, observed and estimated, with all the other terms.
+    k_check : array (2,)
+        The k-index and its p-value.
+    """
+
+    source: Source
+    kind: TermKind
+    basis: Basis
+    coefficients: Floats
+    k: int
+    edf: float
+    p_value: float
+    concurvity: Floats
+    k_check: Floats
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    def values(self, frame: pd.DataFrame) -> Floats:
+        """The feature in these rows, once it is sure that the term has an effect for each."""
+        values = self.source.encode(frame)
+        if self.basis.missing is None and np.isnan(values).any():
+            column = next(column for column in columns_of(self.source) if frame[column.name].isna().any())
+            raise InputError(
+                f"{first_cell(frame[column.name], frame[column.name].isna().to_numpy())}, but it is never "
+                "missing in the training rows, so that has no known effect. Fill it in, or drop the row."
+            )
+        return values
+
+    def effect(self, values: Floats) -> Floats:
+        """The term's part of the linear predictor."""
+        return self.basis.times(self.coefficients[:, None])(values)[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class FittedGAM:
+    """An intercept and terms, each with mean zero over the training rows.
+
+    Attributes
+    ----------
+    covariance : array
+        mgcv's Bayesian covariance ``Vp`` of the intercept and each term's coefficients in turn.
+    pairwise : array (3, terms, terms)
+        For each measure of concurvity, how far the row's term explains the column's.
+    method : {"bam", "gam"}
+        gam is used where bam fails.
+    deviance, edf, aic, scale, shape
+        As in `itgam.gam.fitting.Fit`.
+    n_dropped, left_out, separating
+        As in `itgam.gam.encoding.Training`.
+    """
+
+    response: Response
+    intercept: float
+    terms: tuple[Term, ...]
+    covariance: Floats
+    pairwise: Floats
+    deviance: float
+    null_deviance: float
+    edf: float
+    aic: float
+    scale: float
+    shape: float
+    method: str
+    warnings: tuple[str, ...]
+    n_rows: int
+    n_dropped: int
+    left_out: dict[str, str]
+    separating: tuple[str, ...]
+
+    @classmethod
+    def assemble(cls, training: Training, details: Details) -> "FittedGAM":
+        """The model that a worker fitted, with its terms in the user's order of columns."""
+        fit, features = details.fit, [training.table.features[j] for j in details.fit.subset]
+        positions = spans([basis.width for basis in details.bases], start=1)
+        order = np.argsort([list(training.sources).index(feature.name) for feature in features]).tolist()
+        coefficients, concurvity = np.array(fit.coefficients), np.array(list(fit.concurvity.values()))
+        terms = tuple(
+            Term(
+                training.sources[features[i].name],
+                features[i].kind,
+                details.bases[i],
+                coefficients[positions[i]],
+                fit.ks[i],
+                fit.edfs[i],
+                fit.p_values[i],
+                concurvity[:, i],
+                details.k_checks[i],
+            )
+            for i in order
+        )
+        columns = np.r_[0, *(positions[i] for i in order)]
+        return cls(
+            training.response,
+            fit.coefficients[0],
+            terms,
+            details.covariance[columns][:, columns],
+            details.pairwise[:, order][:, :, order],
+            fit.deviance,
+            details.null_deviance,
+            fit.edf,
+            fit.aic,
+            fit.scale,
+            fit.shape,
+            fit.method,
+            tuple(fit.warnings),
+            training.table.n_rows,
+            training.n_dropped,
+            training.left_out,
+            training.separating,
+        )
+
+    @property
+    def columns(self) -> list[Column]:
+        """The input columns that a prediction needs."""
+        used = [column for term in self.terms for column in columns_of(term.source)]
+        return [c for c in dict.fromkeys([*used, self.response.offset, self.response.exposure]) if c]
+
+    @property
+    def spans(self) -> list[slice]:
+        """Where each term lies in `covariance`."""
+        return spans([term.basis.width for term in self.terms], start=1)
+
+    def linear_predictor(self, frame: pd.DataFrame) -> Floats:
+        eta = self.intercept + self.response.offsets(frame)
+        for term in self.terms:
+            eta += term.effect(term.values(frame))
+        return eta
+
+    def standard_errors(self, frame: pd.DataFrame) -> Floats:
+        """Of the linear predictor."""
+        values, errors = [term.values(frame) for term in self.terms], np.empty(len(frame))
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            blocks = (term.basis(x[rows]) for term, x in zip(self.terms, values, strict=True))
+            errors[rows] = standard_errors(
+                np.column_stack([np.ones_like(errors[rows]), *blocks]), self.covariance
+            )
+        return errors
+
+    def covers(self, frame: pd.DataFrame) -> Bools:
+        """Which rows have no level, gap or zero divisor that is new to the model."""
+        covered = np.ones(len(frame), dtype=bool)
+        for term in self.terms:
+            for column in columns_of(term.source):
+                values = frame[column.name] if column.name in frame else pd.Series(column.encode(frame))
+                is_known = values.notna().to_numpy()
+                if column.kind == "category":
+                    is_known = values.astype(object).map(label).isin(column.levels).to_numpy()
+                covered &= np.where(values.isna(), term.basis.missing is not None, is_known)
+            for column in term.source.below if isinstance(term.source, Product) else ():
+                covered &= column.encode(frame) != 0
+        return covered
+
+
+def standard_errors(matrix: Floats, covariance: Floats) -> Floats:
+    """Of ``matrix @ coefficients``."""
+    return np.sqrt(np.einsum("ij,ij->i", matrix @ covariance, matrix).clip(min=0))

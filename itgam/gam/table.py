@@ -1,0 +1,132 @@
+"""The training table as arrays, in an order that does not depend on how the user's was sorted."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from itgam.arrays import Floats, Ints
+from itgam.gam.families import Family
+
+type TermKind = Literal["smooth", "linear", "factor"]
+type Subset = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """One candidate feature.
+
+    Attributes
+    ----------
+    name : str
+    kind : {"smooth", "linear", "factor"}
+    distinct : array
+        Its values in increasing order, then NaN if any is missing.
+    index : array
+        Each row's position in `distinct`.
+    """
+
+    name: str
+    kind: TermKind
+    distinct: Floats
+    index: Ints
+
+    @classmethod
+    def of(cls, name: str, kind: TermKind, values: Floats) -> "Feature":
+        """A feature with these values, made a simpler kind if it has too few for `kind`."""
+        distinct, index = np.unique(values, return_inverse=True)
+        observed = np.isfinite(distinct).sum()
+        if observed < 3 and kind != "factor":
+            kind = "linear" if observed == 2 else "factor"
+        return cls(name, kind, distinct, index.astype(np.int32))
+
+    @property
+    def has_missing(self) -> bool:
+        return bool(np.isnan(self.distinct[-1]))
+
+    @property
+    def observed(self) -> Floats:
+        """The distinct values that are not missing."""
+        return self.distinct[: len(self.distinct) - self.has_missing]
+
+    @property
+    def values(self) -> Floats:
+        return self.distinct[self.index]
+
+    @property
+    def counts(self) -> Ints:
+        """How many rows have each distinct value."""
+        return np.bincount(self.index, minlength=len(self.distinct))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Everything that a fit needs. Every subset of the features is fitted on these same rows."""
+
+    features: tuple[Feature, ...]
+    y: Floats
+    weights: Floats
+    offset: Floats
+    family: Family
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+    def names(self, subset: Iterable[int]) -> list[str]:
+        return [self.features[j].name for j in subset]
+
+    def take(self, rows: Ints) -> "Table":
+        """These rows, without any feature that is constant on them."""
+        features = (Feature.of(f.name, f.kind, f.values[rows]) for f in self.features)
+        varying = tuple(feature for feature in features if len(feature.distinct) > 1)
+        return Table(varying, self.y[rows], self.weights[rows], self.offset[rows], self.family)
+
+    def in_standard_order(self) -> "Table":
+        """The same table with its columns and rows ordered by their content.
+
+        Random draws and rounding then fall alike however the user's table was sorted.
+        """
+        features = sorted(
+            self.features, key=lambda f: (int(_row_keys([self._y_ranks, f.index]).sum()), f.name)
+        )
+        table = replace(self, features=tuple(features))
+        rows = table.shuffled_rows(range(len(features)))
+        return Table(
+            tuple(replace(feature, index=feature.index[rows]) for feature in features),
+            self.y[rows],
+            self.weights[rows],
+            self.offset[rows],
+            self.family,
+        )
+
+    def shuffled_rows(self, subset: Iterable[int]) -> Ints:
+        """A pseudo-random order of the rows that depends only on their ranks in the target and `subset`."""
+        keys = _row_keys([self._y_ranks, *(self.features[j].index for j in subset)])
+        order = np.lexsort((self.offset, self.weights, keys))
+        # Equal rows are now neighbours, and would pass for a pattern in the residuals.
+        return order[np.random.default_rng(0).permutation(self.n_rows)]
+
+    def fingerprint(self) -> str:
+        """A hash that changes with any value, name or kind."""
+        digest = hashlib.sha256(repr([self.family.name, *((f.name, f.kind) for f in self.features)]).encode())
+        for array in (self.y, self.weights, self.offset, *(f.values for f in self.features)):
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    @cached_property
+    def _y_ranks(self) -> Ints:
+        return np.unique(self.y, return_inverse=True)[1]
+
+
+def _row_keys(columns: Sequence[Ints]) -> Ints:
+    keys = np.zeros(len(columns[0]), dtype=np.uint64)
+    for column in columns:
+        keys += column.astype(np.uint64) + np.uint64(1)
+        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's mixing
+            keys *= np.uint64(multiplier)
+            keys ^= keys >> np.uint64(29)
+    return keys

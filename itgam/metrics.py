@@ -1,0 +1,57 @@
+"""Scores of predictions on held-out rows: the dissertation's, and ordinary R² beside them."""
+
+import numpy as np
+from sklearn import metrics
+
+from itgam.arrays import Floats
+
+THRESHOLD = 0.5
+
+
+def prediction_metrics(
+    y: Floats, predicted: Floats, is_binary: bool, weights: Floats | None = None
+) -> dict[str, float]:
+    """Every metric for a target, the main one first. For a binary target, `predicted` is a probability.
+
+    A metric that these rows do not define is NaN.
+    """
+    weights = np.ones(len(y)) if weights is None else weights
+    with np.errstate(all="ignore"):
+        scores = (_binary if is_binary else _continuous)(y, predicted, weights / weights.sum())
+    return {name: float(value) if np.isfinite(value) else np.nan for name, value in scores.items()}
+
+
+def _continuous(y: Floats, predicted: Floats, w: Floats) -> dict[str, float]:
+    error, y_centred, predicted_centred = predicted - y, y - w @ y, predicted - w @ predicted
+
+    def cosine(a: Floats, b: Floats) -> float:
+        return w @ (a * b) / np.sqrt((w @ a**2) * (w @ b**2))
+
+    return {
+        "r2": 1 - (w @ error**2) / (w @ y_centred**2),
+        "rmse": np.sqrt(w @ error**2),
+        "mae": w @ np.abs(error),
+        "squared_correlation": cosine(y_centred, predicted_centred) ** 2 if np.ptp(predicted) else np.nan,
+        "cosine_similarity": cosine(y, predicted),
+        "rmspe": np.sqrt(w @ (error / y) ** 2),
+        "rmsle": np.sqrt(w @ (np.log1p(predicted) - np.log1p(y)) ** 2),
+        "mape": w @ np.abs(error / y),
+        "log_cosh": w @ (np.logaddexp(error, -error) - np.log(2)),
+    }
+
+
+def _binary(y: Floats, probability: Floats, w: Floats) -> dict[str, float]:
+    (tn, fp), (fn, tp) = metrics.confusion_matrix(
+        y == 1, probability > THRESHOLD, labels=[False, True], sample_weight=w
+    )
+    return {
+        "auc": metrics.roc_auc_score(y, probability, sample_weight=w) if np.ptp(y) else np.nan,
+        "log_loss": metrics.log_loss(y, probability, sample_weight=w, labels=[0, 1]),
+        "brier": w @ (probability - y) ** 2,
+        "accuracy": tp + tn,
+        "balanced_accuracy": (tp / (tp + fn) + tn / (tn + fp)) / 2,
+        "precision": tp / (tp + fp),
+        "recall": tp / (tp + fn),
+        "f1": 2 * tp / (2 * tp + fp + fn),
+        "matthews": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
+    }

@@ -1,0 +1,245 @@
+"""Branch and bound over the subsets that pass the screen: a proof that the best one has been fitted.
+
+An unpenalised fit on some features' bases has a deviance no higher than any penalised fit of any subset
+of them. With the least edf that those subsets can have, that bounds their scores from above.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from itgam.gam.fitting import Fit
+from itgam.gam.table import Subset
+from itgam.rbridge.jobs import Job, Lost
+from itgam.selection.bounds import least_deviance
+from itgam.selection.forecast import Forecaster
+from itgam.selection.scorer import Scorer, minus, plus
+
+_BATCH = 32
+_NODES_PER_FIT = 40
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """What was proved about the selected subset.
+
+    Attributes
+    ----------
+    certified : bool
+        Whether no admissible subset scores higher, given the premise.
+    gap : float
+        How much higher an admissible subset might score, given the premise. NaN where there is no bound.
+    premise : dict
+        The largest basis size that the bounds allow each smooth.
+    reason : str
+        Why it is not certified.
+    n_bounds : int
+        The unpenalised fits made.
+    """
+
+    certified: bool = False
+    gap: float = np.nan
+    premise: dict[str, int] = field(default_factory=dict)
+    reason: str = ""
+    n_bounds: int = 0
+
+    def __str__(self) -> str:
+        if self.certified:
+            raised = ", ".join(f"{k} for {name}" for name, k in self.premise.items() if k > 10)
+            return (
+                "Certified: no admissible subset scores higher on these rows, provided that none needs a "
+                f"basis size above 10{f' (above {raised})' if raised else ''}."
+            )
+        gap = f" Another subset could score at most {self.gap:.3g} higher." if np.isfinite(self.gap) else ""
+        return f"Not certified: {self.reason}.{gap}"
+
+
+@dataclass(frozen=True)
+class _Node:
+    """Every subset that has all of `chosen` and any of `optional`, and a proved bound on their deviance."""
+
+    chosen: Subset
+    optional: Subset
+    proved: float = 0.0
+    is_checked: bool = False
+
+    @property
+    def union(self) -> Subset:
+        return plus(self.chosen, *self.optional)
+
+
+def default_budget(n_rows: int) -> int:
+    """How many fits a proof may make: fewer where each is slow."""
+    return int(np.clip(3e6 / n_rows, 32, 500))
+
+
+def certify(scorer: Scorer, budget: int) -> Certificate:
+    """Prove the scorer's best subset, or find a better one, in at most about `budget` fits."""
+    if scorer.rules.measure != "worst":
+        return Certificate(reason=f"{scorer.rules.measure!r} concurvity can be neither screened nor bounded")
+    if scorer.objective.why_unbounded:
+        return Certificate(reason=scorer.objective.why_unbounded)
+    return _Proof(scorer, budget).run()
+
+
+class _Proof:
+    """Branching is steered by least-squares forecasts. A node is closed only by a bound that is proved."""
+
+    def __init__(self, scorer: Scorer, budget: int) -> None:
+        self.scorer, self.fitter, self.budget = scorer, scorer.fitter, budget
+        self.is_gaussian = self.fitter.table.family.name == "gaussian"
+        self.nodes_left, self.n_bounds = _NODES_PER_FIT * budget, 0
+        # A smooth keeps its straight line. Where concurvity is allowed, a term may duplicate another.
+        self.least_edfs = [
+            (1 if k else self.fitter.design.basis(j, k).own_width) * (scorer.rules.max_concurvity < 0.999)
+            for j, k in enumerate(self.fitter.first_sizes)
+        ]
+
+    def run(self) -> Certificate:
+        scorer, fitter = self.scorer, self.fitter
+        self._restart()
+        if self._is_hopeless():
+            return self._certificate([self.root], "so many features add next to nothing that the bounds")
+        # Each smooth goes through the basis-size rule alone, where it has the most to explain.
+        scorer.score((j,) for j, k in enumerate(fitter.first_sizes) if k < fitter.design.largest_k(j))
+        last_fit = len(fitter.fits) + self.budget
+        self._restart()
+        nodes = [self.root]
+        while nodes:
+            leaves, claims, unvisited = self._branch(nodes)
+            fits_left = last_fit - len(fitter.fits)
+            before = self.best
+            # Only a better subset could still bring the proof within its budget, so one batch looks for it.
+            is_too_large = bool(unvisited) or len(leaves) > fits_left
+            count = max(0, min(_BATCH, fits_left))
+            leaves.sort(key=lambda leaf: (self.forecast(leaf.chosen).cost, leaf.chosen))
+            scorer.score(leaf.chosen for leaf in leaves[:count])
+            self.best = scorer.best()
+            nodes = leaves + claims + unvisited
+            if self._sizes() != self.sizes:
+                self._restart()
+                nodes = [self.root]
+            if is_too_large and self.best is before:
+                return self._certificate(nodes, "the bounds")
+            if not leaves:
+                nodes = self._still_open(claims)
+        return self._certificate([], "")
+
+    def _sizes(self) -> dict[int, int]:
+        """The premise: the largest k that any fit gave a feature, or that the residuals call for."""
+        sizes = dict(enumerate(self.fitter.first_sizes))
+        sizes |= {j: self.fitter.design.largest_k(j) for j in self.fitter.oscillating(self._reference())}
+        for known in (getattr(self, "sizes", {}), *(fit.sizes for fit in self.fitter.fits.values())):
+            sizes |= {j: k for j, k in known.items() if k > sizes[j]}
+        return sizes
+
+    def _reference(self) -> Fit:
+        return self.fitter.null if self.best.fit.failure else self.best.fit
+
+    def _restart(self) -> None:
+        """Begin again, as is needed whenever the premise changes. The fits are kept."""
+        scorer = self.scorer
+        self.best = scorer.best()
+        self.sizes = self._sizes()
+        self.forecast = Forecaster(scorer, self._reference())
+        self.problem = self.fitter.problem(self._reference(), self.sizes)
+        self.deviances: dict[Subset, float] = {}
+        self.failed: set[_Node] = set()
+        # Leaving out a strong feature closes a branch at once, so the strong ones are decided first.
+        free = minus(tuple(range(scorer.n_features)), *scorer.forced)
+        order = sorted(free, key=lambda j: (j not in self.best.subset, self.forecast((j,)).cost))
+        self.root = self._narrowed(_Node(scorer.forced, tuple(order)))
+
+    def _narrowed(self, node: _Node) -> _Node:
+        passing = (j for j in node.optional if self.scorer.passes_screen(plus(node.chosen, j)))
+        return replace(node, optional=tuple(passing))
+
+    def _edf(self, node: _Node) -> int:
+        return 1 + sum(self.least_edfs[j] for j in node.chosen)
+
+    def _beats_best(self, node: _Node, deviance: float) -> bool:
+        return (
+            not self.best.admissible or self.scorer.objective.at(deviance, self._edf(node)) > self.best.score
+        )
+
+    def _expected_deviance(self, node: _Node) -> float:
+        if node.is_checked:
+            return node.proved
+        if (union := node.union) not in self.deviances:
+            self.deviances[union] = self.problem.least_deviance(union)
+        return max(node.proved, self.deviances[union])
+
+    def _is_hopeless(self) -> bool:
+        """Whether the best subset's supersets alone, which no bound can close, far exceed the budget."""
+        subset, count = self.best.subset, 0
+        for j in minus(self.root.optional, *subset):
+            leaf = _Node(plus(self.best.subset, j), ())
+            if self._beats_best(leaf, self._expected_deviance(leaf)) and self.scorer.passes_screen(
+                plus(subset, j)
+            ):
+                subset, count = plus(subset, j), count + 1
+                if 2**count > 4 * self.budget:
+                    return True
+        return False
+
+    def _branch(self, nodes: list[_Node]) -> tuple[list[_Node], list[_Node], list[_Node]]:
+        """Split nodes into subsets to fit, nodes that a bound should close, and any that the budget left."""
+        leaves, claims, stack = [], [], list(nodes)
+        while stack and self.nodes_left > 0 and len(leaves) <= 2 * self.budget:
+            node = stack.pop()
+            known = None if node.optional else self.scorer.known(node.chosen)
+            if (known and not known.fit.failure) or not self._beats_best(node, node.proved):
+                continue
+            if not self._beats_best(node, self._expected_deviance(node)):
+                claims.append(node)
+            elif node.optional:
+                self.nodes_left -= 1
+                first, *rest = node.optional
+                stack.append(_Node(node.chosen, tuple(rest), node.proved))
+                stack.append(self._narrowed(_Node(plus(node.chosen, first), tuple(rest), node.proved)))
+            elif known:
+                self.failed.add(node)
+            else:
+                leaves.append(node)
+        return leaves, claims, stack
+
+    def _still_open(self, nodes: list[_Node], in_full: bool = False) -> list[_Node]:
+        """Prove the nodes' bounds, on the cluster unless they are Gaussian, and keep those left open."""
+        if self.is_gaussian:
+            bounds = {i: self._expected_deviance(node) for i, node in enumerate(nodes)}
+        else:
+            bounds = dict(self.fitter.pool.run(least_deviance, [self._job(node, in_full) for node in nodes]))
+            self.nodes_left -= len(nodes)
+        self.n_bounds += len(nodes)
+        checked = [
+            replace(
+                node,
+                proved=max(node.proved, 0 if isinstance(bounds[i], Lost) else bounds[i]),
+                is_checked=True,
+            )
+            for i, node in enumerate(nodes)
+        ]
+        return [node for node in checked if self._beats_best(node, node.proved)]
+
+    def _job(self, node: _Node, in_full: bool) -> Job:
+        table, sizes = self.fitter.table, {j: self.sizes[j] for j in node.union}
+        goal = None if in_full else self.scorer.objective.deviance_for(self.best.score, self._edf(node))
+        seconds = 0.001 + 2e-10 * table.n_rows * (20 + sum(sizes.values())) ** 2
+        return Job(f"bound: {' + '.join(table.names(sizes))}", (self._reference(), sizes, goal), seconds)
+
+    def _certificate(self, nodes: list[_Node], cause: str) -> Certificate:
+        table, failed = self.fitter.table, sorted(self.failed, key=lambda node: node.chosen)
+        if len(nodes) > self.budget:  # one loose bound then stands for them all
+            nodes = [self.root]
+        still_open = self._still_open(nodes + failed, in_full=True)
+        premise = {table.features[j].name: k for j, k in self.sizes.items() if k}
+        if not self.best.admissible:
+            return Certificate(False, np.nan, premise, "no admissible subset was found", self.n_bounds)
+        if not still_open:
+            return Certificate(True, 0.0, premise, "", self.n_bounds)
+        ceiling = max(self.scorer.objective.at(node.proved, self._edf(node)) for node in still_open)
+        reason = f"{cause} leave more subsets open than the budget of {self.budget} fits covers"
+        if not cause:
+            names = " + ".join(table.names(still_open[0].chosen))
+            reason = f"{names} could not be fitted, and its bound does not rule it out"
+        return Certificate(False, ceiling - self.best.score, premise, reason, self.n_bounds)

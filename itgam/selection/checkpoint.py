@@ -1,0 +1,55 @@
+"""Finished fits on disk, so that a run that was stopped can resume."""
+
+import json
+import os
+import sqlite3
+from dataclasses import asdict
+from hashlib import sha256
+from pathlib import Path
+
+from itgam.errors import InputError
+from itgam.gam.fitting import Fit
+from itgam.gam.table import Subset
+
+_APPLICATION_ID = int.from_bytes(b"itgm")
+
+
+class Checkpoint:
+    """An SQLite file of fits, each under a key that stands for the data and the settings of its run."""
+
+    def __init__(self, path: str | os.PathLike[str], key: str) -> None:
+        self._key = sha256(key.encode()).hexdigest()
+        try:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            self._file = sqlite3.connect(path, isolation_level=None, timeout=60)
+            self._prepare()
+        except (sqlite3.Error, OSError) as error:
+            raise InputError(f"{path} cannot serve as a checkpoint ({error}). Name a new file.") from None
+
+    def _prepare(self) -> None:
+        (pages,), (owner,) = (self._one(f"PRAGMA {name}") for name in ("page_count", "application_id"))
+        if pages and owner != _APPLICATION_ID:
+            self.close()
+            raise sqlite3.DatabaseError("it is another program's database")
+        self._file.executescript(
+            f"PRAGMA application_id = {_APPLICATION_ID};"
+            "CREATE TABLE IF NOT EXISTS fits (run TEXT, subset TEXT, fit TEXT, PRIMARY KEY (run, subset))"
+        )
+
+    def get(self, subset: Subset) -> Fit | None:
+        row = self._one("SELECT fit FROM fits WHERE run = ? AND subset = ?", self._key, str(subset))
+        return Fit(**json.loads(row[0]) | {"subset": subset}) if row else None
+
+    def put(self, fit: Fit) -> None:
+        self._one(
+            "INSERT OR REPLACE INTO fits VALUES (?, ?, ?)",
+            self._key,
+            str(fit.subset),
+            json.dumps(asdict(fit)),
+        )
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _one(self, statement: str, *values: str) -> tuple[str, ...]:
+        return self._file.execute(statement, values).fetchone()

@@ -1,0 +1,104 @@
+"""The work that a search sends to the cluster. Nothing is sent twice."""
+
+from collections.abc import Callable, Iterable
+
+from itgam.errors import FitError
+from itgam.gam.design import Design
+from itgam.gam.fitting import Fit, fit_job, fit_subset
+from itgam.gam.table import Subset, Table
+from itgam.rbridge.jobs import Job, Lost, Pool, run_all
+from itgam.selection.checkpoint import Checkpoint
+from itgam.selection.quadratic import Quadratic, linearise, oscillating_features
+from itgam.selection.screen import Screen
+
+
+class Fitter:
+    """Fits of subsets of one table. They do not depend on the rules, so many searches can share them.
+
+    Parameters
+    ----------
+    design : Design
+    pool : Pool
+    checkpoint : Checkpoint, optional
+    on_fit : callable, optional
+        Called after each new fit.
+    fits : dict, optional
+        Fits made earlier. New ones are added to it.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        pool: Pool,
+        checkpoint: Checkpoint | None = None,
+        on_fit: Callable[[], object] = lambda: None,
+        fits: dict[Subset, Fit] | None = None,
+    ) -> None:
+        self.pool = pool
+        self.fits = {} if fits is None else fits
+        self.n_fits = 0
+        self._checkpoint, self._on_fit = checkpoint, on_fit
+        self._use(design)
+        (self.null,) = self.fit([()])
+        if self.null.failure:
+            raise FitError(f"mgcv could not fit even the intercept: {self.null.failure}")
+
+    def extend(self, table: Table) -> None:
+        """Go on with a table that has more features after the present ones. The fits stay valid."""
+        self._use(Design(table, self.design.max_k, bases=dict(self.design.bases)))
+
+    def _use(self, design: Design) -> None:
+        self.design, self.table = design, design.table
+        self.first_sizes = tuple(design.first_k(j) for j in range(len(self.table.features)))
+        self._problems: dict[tuple[Subset, tuple[int, ...]], Quadratic] = {}
+        self._oscillating: dict[Subset, list[int]] = {}
+        self._screen: Screen | None = None
+        design.distribute(self.pool)
+
+    def fit(self, subsets: Iterable[Subset]) -> list[Fit]:
+        """The fits of these subsets. Those that are new are made side by side."""
+        subsets = list(subsets)
+        new = [subset for subset in dict.fromkeys(subsets) if subset not in self.fits]
+        made = {s: fit for s in new if self._checkpoint and (fit := self._checkpoint.get(s))}
+        wanted = [subset for subset in new if subset not in made]
+        for position, fit in self.pool.run(fit_subset, [fit_job(self.table, subset) for subset in wanted]):
+            if isinstance(fit, Lost):
+                fit = Fit(wanted[position], failure=fit.reason)
+            elif self._checkpoint:
+                self._checkpoint.put(fit)
+            made[fit.subset] = fit
+            self.n_fits += 1
+            self._on_fit()
+        self.fits.update({subset: made[subset] for subset in new})  # in an order that timing cannot change
+        return [self.fits[subset] for subset in subsets]
+
+    @property
+    def screen(self) -> Screen:
+        if self._screen is None:
+            own_widths = [self.design.basis(j, k).own_width for j, k in enumerate(self.first_sizes)]
+            # Every search starts from the null model, so its problem is made at the same time.
+            jobs = [self._job(reference, self.first_sizes) for reference in (None, self.null)]
+            unweighted, self._problems[(), self.first_sizes] = run_all(self.pool, linearise, jobs)
+            self._screen = Screen(unweighted, own_widths)
+        return self._screen
+
+    def oscillating(self, reference: Fit) -> list[int]:
+        """The features that would need a larger basis to improve on a fit."""
+        if reference.subset not in self._oscillating:
+            job = Job("residual patterns", (reference,), 1)
+            (self._oscillating[reference.subset],) = run_all(self.pool, oscillating_features, [job])
+        return self._oscillating[reference.subset]
+
+    def problem(self, reference: Fit, sizes: dict[int, int]) -> Quadratic:
+        """The least-squares problem around a fit, at the first basis sizes except for those given."""
+        all_sizes = tuple(sizes.get(j, k) for j, k in enumerate(self.first_sizes))
+        if self.table.family.name == "gaussian":  # the problem is then the same around every fit
+            reference = self.null
+        key = reference.subset, all_sizes
+        if key not in self._problems:
+            (problem,) = run_all(self.pool, linearise, [self._job(reference, all_sizes)])
+            self._problems = dict(list(self._problems.items())[-3:]) | {key: problem}
+        return self._problems[key]
+
+    def _job(self, reference: Fit | None, sizes: tuple[int, ...]) -> Job:
+        return Job("Gram matrix", (reference, sizes), 0.1 + 1e-10 * self.table.n_rows * sum(sizes) ** 2)

@@ -1,0 +1,125 @@
+"""Forecasts of mgcv's verdict on a subset, and the moves that they make cheap."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from itgam.gam.fitting import Fit
+from itgam.gam.table import Subset
+from itgam.selection.scorer import Scorer, minus, plus
+
+# A smooth keeps its next wiggliest column if that gains this much χ², roughly as REML would decide.
+_WORTH_A_COLUMN = 2.5
+
+
+class Forecast(NamedTuple):
+    """A subset's expected cost in units of χ² (lower is better), and each term's expected p-value."""
+
+    cost: float
+    p_values: list[float]
+    gains: list[float]
+
+
+class Forecaster:
+    """Forecasts from the least-squares problem around one fit. They are best for subsets near it."""
+
+    def __init__(self, scorer: Scorer, reference: Fit) -> None:
+        fitter = scorer.fitter
+        self.scorer, self.reference = scorer, reference
+        sizes = {j: fitter.design.largest_k(j) for j in fitter.oscillating(reference)} | reference.sizes
+        self._problem = fitter.problem(reference, sizes)
+        self._known: dict[Subset, Forecast] = {}
+        # A forecast p-value is rough, so a term is given up only when it is well short of the level.
+        self._plausible = scorer.rules.level**0.6
+
+    def __call__(self, subset: Subset) -> Forecast:
+        if subset not in self._known:
+            self._known[subset] = self._forecast(subset)
+        return self._known[subset]
+
+    def _forecast(self, subset: Subset) -> Forecast:
+        table = self.scorer.fitter.table
+        rss, gains = self._problem.gains(subset)
+        is_known = table.family.known_scale
+        scale = 1.0 if is_known else rss / max(1, table.n_rows - sum(map(len, gains)) - 1)
+        edf, p_values, kept_gains = 1, [], []
+        for j, gain in zip(subset, gains, strict=True):
+            degrees = np.arange(1, len(gain) + 1)
+            if not self._problem.sizes[j]:  # only a smooth can leave columns unused
+                degrees, gain = degrees[-1:], gain[-1:]
+            chi2 = gain / scale
+            net = chi2 - _WORTH_A_COLUMN * degrees
+            kept = net.argmax()
+            rss, edf = rss + gain[-1] - gain[kept], edf + degrees[kept]
+            p_values.append(chdtrc(degrees, chi2).min())
+            kept_gains.append(net[kept])
+        misfit = rss if is_known else table.n_rows * np.log(rss)
+        return Forecast(misfit + self.scorer.objective.cost_of_edf * edf, p_values, kept_gains)
+
+    def pruned(self, subset: Subset, level: float | None = None) -> Subset:
+        """The subset without the terms that are not expected to be significant at `level`."""
+        level = self._plausible if level is None else level
+        while True:
+            ranked = sorted(zip(self(subset).p_values, subset, strict=True), reverse=True)
+            weak = [j for p, j in ranked if p > level and j not in self.scorer.forced]
+            if not weak:
+                return subset
+            # Half at a time is quick, and lets a term recover that another weak one was masking.
+            subset = minus(subset, *weak[: (len(weak) + 1) // 2])
+
+    def repaired(self, subset: Subset, random: np.random.Generator) -> Subset:
+        """A part of the subset that passes the screen, and whose terms are expected to be significant."""
+        scorer = self.scorer
+        kept, room = set(scorer.forced), scorer.fitter.table.n_rows // 2
+        for j in random.permutation(subset).tolist():
+            has_room = scorer.fitter.screen.width((*kept, j)) <= room or kept == set(scorer.forced)
+            if has_room and kept.isdisjoint(scorer.conflicts[j]):
+                kept.add(j)
+        subset = self.pruned(plus(kept), scorer.rules.level)
+        while (free := minus(subset, *scorer.forced)) and not self._is_clear(subset):
+            if scorer.fits_in(subset):
+                concurvity = dict(zip(subset, scorer.fitter.screen.concurvity(subset), strict=True))
+                chances = np.array([concurvity[j] for j in free]) ** 2 + 1e-6
+                dropped = free[random.choice(len(free), p=chances / chances.sum())]
+            else:
+                dropped = min(free, key=lambda j: self(subset).gains[subset.index(j)])
+            subset = minus(subset, dropped)
+        return self.pruned(subset, scorer.rules.level)
+
+    def climbed(self, subset: Subset) -> Subset:
+        """The subset after every add, drop and swap that is expected to improve it."""
+        level, stale, j = self.scorer.rules.level, 0, 0
+        while stale < self.scorer.n_features:
+            moves = [self.pruned(move, level) for move in self.moves(subset, j, 0, screened=True)]
+            best = min([subset, *moves], key=lambda move: self(move).cost)
+            subset, stale = (best, 0) if best != subset else (subset, stale + 1)
+            j = (j + 1) % self.scorer.n_features
+        return subset
+
+    def moves(self, subset: Subset, j: int, margin: float, screened: bool) -> Iterator[Subset]:
+        """The ways to drop feature `j`, or to bring it in, that may cost less than `margin` more."""
+        scorer = self.scorer
+        allowed = self._is_clear if screened else scorer.fits_in
+        if j in subset:
+            if j not in scorer.forced and self(subset).gains[subset.index(j)] < margin + 20:
+                yield minus(subset, j)
+            return
+        rivals = scorer.conflicts[j].intersection(subset) if screened else set()
+        if not rivals.isdisjoint(scorer.forced):
+            return
+        added = plus(minus(subset, *rivals), j)
+        if self(added).cost > self(subset).cost + margin:
+            return
+        if allowed(added):
+            yield added
+            if scorer.fitter.screen.pairwise[j, subset].max(initial=0) < 0.2:
+                return
+        for other in minus(added, j, *scorer.forced):
+            swapped = minus(added, other)
+            if self(swapped).cost < self(subset).cost + margin and allowed(swapped):
+                yield swapped
+
+    def _is_clear(self, subset: Subset) -> bool:
+        return self.scorer.fits_in(subset) and self.scorer.is_free_of_concurvity(subset)

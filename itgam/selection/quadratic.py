@@ -1,0 +1,123 @@
+"""Least squares on a Gram matrix: what a subset would score, without calling mgcv.
+
+For a Gaussian target the unpenalised fits are exact. For other families they are one step of Fisher
+scoring from a reference fit. They only decide what is worth fitting or proving.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from itgam.arrays import Floats, Ints
+from itgam.gam.basis_size import misses_oscillation
+from itgam.gam.concurvity import invert_gram
+from itgam.gam.design import Design, side_by_side, spans
+from itgam.gam.fitting import Fit, linear_predictor
+from itgam.gam.table import Subset
+
+_ROWS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic:
+    """A weighted least-squares problem in all the features' orthonormal bases, the intercept removed.
+
+    Attributes
+    ----------
+    sizes : tuple of int
+        Each feature's k.
+    widths : tuple of int
+        Each feature's number of columns.
+    gram, moments, total
+        X'WX, X'Wz and z'Wz, with the weights scaled to a mean of 1.
+    unit : float
+        The mean weight.
+    baseline : float
+        The deviance is about this plus the residual sum of squares.
+    """
+
+    sizes: tuple[int, ...]
+    widths: tuple[int, ...]
+    gram: Floats
+    moments: Floats
+    total: float
+    unit: float
+    baseline: float
+
+    @cached_property
+    def columns(self) -> list[Ints]:
+        return [np.arange(span.start, span.stop) for span in spans(list(self.widths))]
+
+    def of(self, subset: Subset) -> tuple[Floats, Floats]:
+        """The Gram matrix and the moments of a subset."""
+        columns = np.concatenate([np.arange(0), *(self.columns[j] for j in subset)])
+        return self.gram.take(columns, axis=0).take(columns, axis=1), self.moments[columns]
+
+    def least_deviance(self, subset: Subset) -> float:
+        """The deviance of the unpenalised fit, less a margin for rounding."""
+        gram, moments = self.of(subset)
+        rss = self.total * (1 - 1e-8) - moments @ invert_gram(gram) @ moments
+        return max(0.0, self.baseline + self.unit * rss)
+
+    def gains(self, subset: Subset) -> tuple[float, list[Floats]]:
+        """The residual sum of squares, and for each feature what its first 1, 2, ... columns take off it."""
+        gram, moments = self.of(subset)
+        inverse = invert_gram(gram)
+        coefficients = inverse @ moments
+        gains = []
+        for span in spans([self.widths[j] for j in subset]):
+            # Factorising from the wiggliest column back tests each column given the smoother ones.
+            factor, failed = lapack.dpotrf(inverse[span, span][::-1, ::-1], lower=True)
+            scores = lapack.dtrtrs(factor, coefficients[span][::-1], lower=True)[0] * (not failed)
+            gains.append(self.unit * np.cumsum(scores[::-1] ** 2))
+        return self.unit * max(self.total - moments @ coefficients, 1e-10 * self.total), gains
+
+
+def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> Quadratic:
+    """The problem at a reference fit. With none, the rows have equal weights. This runs on a worker."""
+    table = design.table
+    weights, response, baseline = np.ones(table.n_rows), np.zeros(table.n_rows), 0.0
+    if reference is not None:
+        eta, residuals, weights = _working(design, reference)
+        response = eta - table.offset + residuals
+        response -= np.average(response, weights=weights)
+        if table.family.name != "gaussian":
+            baseline = reference.deviance - weights @ residuals**2
+    unit = weights.mean()
+    weights = weights / unit
+    blocks = [design.block(j, k).orthonormal for j, k in enumerate(sizes)]
+    widths = tuple(block.shape[1] for block in blocks)
+    products = np.zeros((sum(widths) + 2,) * 2)
+    for start in range(0, table.n_rows, _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        root = np.sqrt(weights[rows, None])
+        matrix = side_by_side(
+            [*(b[rows] for b in blocks), response[rows, None], np.ones_like(root)], len(root)
+        )
+        matrix *= root
+        products += matrix.T @ matrix
+    products -= np.outer(products[-1], products[-1] / products[-1, -1])
+    gram = products[:-2, :-2].copy()
+    return Quadratic(sizes, widths, gram, products[-2, :-2].copy(), products[-2, -2], unit, baseline)
+
+
+def oscillating_features(design: Design, reference: Fit) -> list[int]:
+    """The smooths outside a fit whose first basis would miss what its residuals show. Runs on a worker."""
+    _, residuals, weights = _working(design, reference)
+    scores = weights * residuals / weights.mean()
+    found = []
+    for j, feature in enumerate(design.table.features):
+        if j not in reference.subset and design.first_k(j) < design.largest_k(j):
+            columns = design.block(j, design.first_k(j)).orthonormal
+            effect = columns @ (scores @ columns)
+            if misses_oscillation(feature, effect, residuals - effect, weights):
+                found.append(j)
+    return found
+
+
+def _working(design: Design, reference: Fit) -> tuple[Floats, Floats, Floats]:
+    table, eta = design.table, linear_predictor(design, reference)
+    residuals, weights = table.family.linearise(table.y, eta, reference.shape)
+    return eta, residuals, weights * table.weights

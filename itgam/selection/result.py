@@ -1,0 +1,84 @@
+"""What a selection found, as data: all that is kept when the model is saved."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from itgam.selection.certificate import Certificate
+from itgam.selection.reasons import rejection
+from itgam.selection.scorer import Rules, Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The result of a search.
+
+    Attributes
+    ----------
+    features : tuple of str
+        The candidates, in the user's order.
+    score_name : str
+        What the score is called.
+    n_tried : int
+        The products and ratios from which ``rules.proposed`` were picked.
+    """
+
+    features: tuple[str, ...]
+    rules: Rules
+    score: float
+    score_name: str
+    certificate: Certificate
+    n_fits: int
+    n_tried: int
+    candidates: pd.DataFrame
+    history: pd.DataFrame
+
+    def headline(self, n_selected: int) -> list[str]:
+        """What was selected, under which rules, and whether it is proved."""
+        rules = self.rules
+        limits = f"a p-value below {rules.level:.2g} and "
+        limits += f"{rules.measure} concurvity of at most {rules.max_concurvity:g}"
+        found = f"Selected {n_selected} of {len(self.features)} features, each with {limits}."
+        if rules.forced:
+            found += f" Forced in, whatever the p-value: {', '.join(rules.forced)}."
+        if n_selected == len(rules.forced):
+            found = (
+                f"No subset of the {len(self.features)} features was found in which each has {limits}, "
+                f"so the model has only {'the forced features' if rules.forced else 'an intercept'}."
+            )
+        lines = [found, f"Score ({self.score_name}): {self.score:.6f}.", str(self.certificate)]
+        if self.n_tried:
+            lines.append(
+                f"The candidates include {len(rules.proposed)} of the {self.n_tried:,} products and "
+                "ratios tried. A certificate covers those proposed, and no others."
+            )
+        return lines
+
+    def notes(self) -> list[str]:
+        """Caveats."""
+        notes = ["The p-values are optimistic, because the same rows were used to select the features."]
+        failed = self.candidates.loc[self.candidates["reason"].str.startswith("not fitted"), "features"]
+        if len(failed):
+            shown = "; ".join(" + ".join(names) for names in failed[:3]) + "; ..." * (len(failed) > 3)
+            notes.append(f"{len(failed)} subset(s) could not be fitted ({shown}). See candidates_.")
+        return notes
+
+
+def candidate_table(scorer: Scorer, order: list[str]) -> pd.DataFrame:
+    """Every subset that was fitted: the admissible ones first, and each group by falling score."""
+    rows = [
+        {
+            "features": tuple(sorted(scorer.fitter.table.names(candidate.subset), key=order.index)),
+            "score": candidate.score,
+            "admissible": candidate.admissible,
+            "reason": rejection(scorer, candidate),
+            "edf": candidate.fit.edf,
+            "max_concurvity": max(candidate.fit.concurvity.get(scorer.rules.measure, []), default=np.nan),
+            "max_p_value": max(candidate.fit.p_values, default=np.nan),
+            "method": candidate.fit.method,
+            "warnings": "; ".join(candidate.fit.warnings),
+        }
+        for candidate in scorer.candidates()
+    ]
+    return pd.DataFrame(rows).sort_values(["admissible", "score"], ascending=False, ignore_index=True)

@@ -1,0 +1,149 @@
+"""Score subsets, and judge them by the rules of significance and concurvity."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from itgam.gam.fitting import Fit
+from itgam.gam.table import Subset
+from itgam.selection.fitter import Fitter
+from itgam.selection.objective import Objective
+
+# The screen and a fit round differently, and only the fit may reject a subset that is at the limit.
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What makes a subset admissible, and how the admissible ones are ranked.
+
+    Attributes
+    ----------
+    level : float
+        Each term's p-value must be below it. It includes any correction for the number of features.
+    forced : tuple of str
+        Features that are in every subset. They need not be significant.
+    proposed : tuple of str
+        Features that were picked from many that were tried, and so must reach `proposed_level` instead.
+    """
+
+    level: float
+    max_concurvity: float = 0.5
+    measure: str = "worst"
+    criterion: str = "adjusted"
+    forced: tuple[str, ...] = ()
+    max_features: int | None = None
+    proposed: tuple[str, ...] = ()
+    proposed_level: float = 0.0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A fitted subset.
+
+    Attributes
+    ----------
+    insignificant, concurve : tuple of int
+        The features that break each rule, the worst first.
+    """
+
+    fit: Fit
+    score: float
+    insignificant: Subset = ()
+    concurve: Subset = ()
+    is_allowed: bool = True
+
+    @property
+    def subset(self) -> Subset:
+        return self.fit.subset
+
+    @property
+    def admissible(self) -> bool:
+        return self.is_allowed and bool(np.isfinite(self.score)) and not (self.insignificant or self.concurve)
+
+
+def plus(subset: Iterable[int], *features: int) -> Subset:
+    return tuple(sorted({*subset, *features}))
+
+
+def minus(subset: Subset, *features: int) -> Subset:
+    return tuple(j for j in subset if j not in features)
+
+
+class Scorer:
+    """The fits of a `Fitter` under one set of rules."""
+
+    def __init__(self, fitter: Fitter, rules: Rules) -> None:
+        table = fitter.table
+        self.fitter, self.rules, self.n_features = fitter, rules, len(table.features)
+        self.objective = Objective(rules.criterion, table.family, table.n_rows, fitter.null)
+        self.forced = tuple(j for j, feature in enumerate(table.features) if feature.name in rules.forced)
+        self.max_features = rules.max_features or self.n_features
+        self.levels = np.array(
+            [rules.proposed_level if f.name in rules.proposed else rules.level for f in table.features]
+        )
+        self._judged: dict[Subset, Candidate] = {}
+
+    def score(self, subsets: Iterable[Subset]) -> list[Candidate]:
+        """Fit and judge subsets."""
+        return [self._judge(fit) for fit in self.fitter.fit(subsets)]
+
+    def known(self, subset: Subset) -> Candidate | None:
+        """A subset's verdict, if it has been fitted."""
+        return self._judge(self.fitter.fits[subset]) if subset in self.fitter.fits else None
+
+    def candidates(self) -> list[Candidate]:
+        return [self._judge(fit) for fit in self.fitter.fits.values()]
+
+    def best(self) -> Candidate:
+        """The best admissible subset so far. Failing one, the forced features alone."""
+        admissible = [candidate for candidate in self.candidates() if candidate.admissible]
+        if not admissible:
+            return self.score([self.forced])[0]
+        return min(admissible, key=lambda c: (-round(c.score, 12), len(c.subset), c.subset))
+
+    def fits_in(self, subset: Subset) -> bool:
+        """Whether the subset is small enough for the rules and the rows."""
+        return (
+            len(subset) <= self.max_features and self.fitter.screen.width(subset) <= self.fitter.table.n_rows
+        )
+
+    def passes_screen(self, subset: Subset) -> bool:
+        """Whether the subset could be admissible. If not, no superset of it can be."""
+        return self.fits_in(subset) and (self.rules.measure != "worst" or self.is_free_of_concurvity(subset))
+
+    def is_free_of_concurvity(self, subset: Subset) -> bool:
+        """Whether worst concurvity, which the other measures never exceed, is within the limit."""
+        if self.rules.max_concurvity >= 1:
+            return True
+        members = set(subset)
+        if any(not members.isdisjoint(self.conflicts[j]) for j in subset):
+            return False
+        return self.fitter.screen.concurvity(subset).max(initial=0) <= self.rules.max_concurvity + _ROUNDING
+
+    @cached_property
+    def conflicts(self) -> list[set[int]]:
+        """For each feature, those that alone put its worst concurvity over the limit."""
+        is_over = self.fitter.screen.pairwise > self.rules.max_concurvity + _ROUNDING
+        return [set(np.flatnonzero(row).tolist()) for row in is_over]
+
+    def _judge(self, fit: Fit) -> Candidate:
+        if fit.subset not in self._judged:
+            shares = [p / self.levels[j] for j, p in zip(fit.subset, fit.p_values, strict=False)]
+            insignificant = _over(fit.subset, shares, np.nextafter(1, 0))
+            self._judged[fit.subset] = Candidate(
+                fit,
+                self.objective.score(fit),
+                minus(insignificant, *self.forced),
+                _over(fit.subset, fit.concurvity.get(self.rules.measure, []), self.rules.max_concurvity),
+                len(fit.subset) <= self.max_features and set(self.forced) <= set(fit.subset),
+            )
+        return self._judged[fit.subset]
+
+
+def _over(subset: Subset, values: list[float], limit: float) -> Subset:
+    """The features whose value is above the limit or NaN, the highest first."""
+    filled = np.nan_to_num(values, nan=np.inf)
+    return tuple(subset[i] for i in np.argsort(-filled, kind="stable") if filled[i] > limit)

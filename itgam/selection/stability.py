@@ -1,0 +1,56 @@
+"""How often each feature is selected when the search sees only part of the rows."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from itgam.errors import FitError, InputError
+from itgam.gam.design import Design
+from itgam.rbridge.jobs import InlinePool, Job, Pool
+from itgam.selection.fitter import Fitter
+from itgam.selection.scorer import Rules
+from itgam.selection.search import Plan, select
+
+
+def selection_counts(
+    pool: Pool,
+    design: Design,
+    rules: Rules,
+    plan: Plan,
+    n_resamples: int,
+    fraction: float,
+    on_result: Callable[[], object],
+) -> tuple[Counter[str], int]:
+    """How many resamples chose each feature, and how many could be searched. Each is one task.
+
+    Rows are drawn without replacement, because repeated rows would pass for patterns in the residuals.
+    """
+    table = design.table
+    pool.share(Design(table, design.max_k))
+    seconds = 1 + 1e-5 * table.n_rows * len(table.features)
+    plan = replace(plan, search="guided", certify=False)
+    jobs = [
+        Job(f"resample: {number + 1}", (rules, plan, fraction, number), seconds)
+        for number in range(n_resamples)
+    ]
+    selections = []
+    for _, names in pool.run(_select_on_resample, jobs):
+        selections += [names] if isinstance(names, list) else []
+        on_result()
+    return Counter(name for names in selections for name in names), len(selections)
+
+
+def _select_on_resample(
+    design: Design, rules: Rules, plan: Plan, fraction: float, number: int
+) -> list[str] | None:
+    n_rows = design.table.n_rows
+    rows = np.random.default_rng([plan.seed, 2, number]).permutation(n_rows)[: round(fraction * n_rows)]
+    table = design.table.take(rows)
+    if not table.features or np.ptp(table.y) == 0:
+        return None
+    try:
+        return table.names(select(Fitter(Design(table, design.max_k), InlinePool()), rules, plan).best.subset)
+    except (FitError, InputError):  # as when the forced features break the limit on these rows
+        return None

@@ -1,0 +1,88 @@
+"""A model's summary, which shows as text in a terminal and as HTML in a notebook."""
+
+from collections.abc import Callable
+from html import escape
+from textwrap import fill
+from typing import Any, Self
+
+import pandas as pd
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """A table as text for people: four digits, and nothing where a value is missing."""
+
+    def cell(value: Any, column: str) -> str:
+        if isinstance(value, tuple):
+            return ", ".join(value)
+        if pd.isna(value):
+            return ""
+        if not isinstance(value, float):
+            return str(value)
+        if column == "p_value":
+            return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:#.4g}".rstrip(".")
+
+    table = table.reset_index() if table.index.name else table
+    return pd.DataFrame({name: [cell(value, name) for value in table[name]] for name in table.columns})
+
+
+def as_text(table: pd.DataFrame) -> str:
+    """A table in aligned columns: text to the left and numbers to the right."""
+    table = table.reset_index() if table.index.name else table
+    columns = []
+    for name, cells in readable(table).items():
+        width = max(map(len, [name, *cells]))
+        align = str.rjust if pd.api.types.is_numeric_dtype(table[name]) else str.ljust
+        columns.append([align(text, width) for text in [name, *cells]])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+class Summary(str):
+    """The text of a summary. Its parts are there for other displays.
+
+    Attributes
+    ----------
+    headline : list of str
+    table : DataFrame
+    notes : list of str
+    """
+
+    headline: list[str]
+    table: pd.DataFrame
+    notes: list[str]
+
+    @classmethod
+    def of(cls, headline: list[str], table: pd.DataFrame, notes: list[str]) -> Self:
+        def lines(sentences: list[str]) -> str:
+            return "\n".join(fill(sentence, 100, subsequent_indent="  ") for sentence in sentences)
+
+        summary = cls(
+            "\n\n".join(filter(None, [lines(headline), as_text(table) * bool(len(table)), lines(notes)]))
+        )
+        summary.headline, summary.table, summary.notes = headline, table, notes
+        return summary
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        title, *rest = map(escape, self.headline)
+        table = readable(self.table).to_html(index=False, border=0) if len(self.table) else ""
+        notes = "<br>".join(map(escape, self.notes))
+        # The classes keep MathJax from reading a dollar sign in a name as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{title}</b><br>{"<br>".join(rest)}</p>'
+            f"{table}<p><small>{notes}</small></p></div>"
+        )
+
+
+class ShowsSummary:
+    """Makes a fitted estimator show its summary in a notebook."""
+
+    summary: Callable[[], Summary]
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        try:
+            return {"text/plain": repr(self), "text/html": self.summary()._repr_html_()}
+        except AttributeError:  # it is not fitted
+            return super()._repr_mimebundle_(**options)  # type: ignore[misc]

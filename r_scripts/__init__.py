@@ -1,0 +1,1 @@
+"""The R code: thin calls to mgcv."""

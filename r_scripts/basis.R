@@ -1,0 +1,32 @@
+# Thin plate regression splines of one variable, built once and then reused in every fit.
+
+# mgcv's basis for s(x, bs = "tp", k = k), given the sorted distinct values of x less its mean.
+# It is built on its knots alone, because evaluating it at every row is most of mgcv's cost.
+thin_plate <- function(distinct, k) {
+  # The same seeded sample of knots as mgcv draws for itself.
+  if (length(distinct) > 2000) {
+    set.seed(1)
+    distinct <- distinct[sample(length(distinct), 2000)]
+  }
+  smooth <- smooth.construct(s(x, bs = "tp", k = k), list(x = distinct), NULL)
+  list(knots = drop(smooth$Xu), shift = smooth$shift, weights = smooth$UZ, penalty = smooth$S[[1]])
+}
+
+# s(row, bs = "kept", xt = term) is a smooth whose centred model matrix and penalty are already known.
+smooth.construct.kept.smooth.spec <- function(object, data, knots) {
+  term <- object$xt
+  object$X <- term$X
+  object$S <- list(term$S)
+  object$C <- matrix(0, 0, ncol(term$X))
+  object$bs.dim <- object$df <- ncol(term$X)
+  object$rank <- term$rank
+  object$null.space.dim <- ncol(term$X) - term$rank
+  class(object) <- "kept.smooth"
+  object
+}
+
+Predict.matrix.kept.smooth <- function(object, data) {
+  rows <- data[[object$term]]
+  X <- object$xt$X
+  if (length(rows) == nrow(X) && !is.unsorted(rows)) X else X[rows, , drop = FALSE]
+}
