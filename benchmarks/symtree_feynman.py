@@ -36,7 +36,7 @@ def is_recovered(found: sympy.Expr, truth: sympy.Expr, X: pd.DataFrame) -> bool:
     if not found.free_symbols or not scale:
         return False
     unit = sympy.Add(*(term / scale for term in sympy.Add.make_args(found)))
-    for pi_powers in ((0,), (0, 1, -1)):
+    for pi_powers in ((0,), (0, 1, -1), (0, 2, -2)):
         rounded = unit.xreplace({c: _rounded(c, pi_powers) for c in unit.atoms(sympy.Float)})
         ratios = [(scale * rounded / truth).xreplace(point).evalf(50) for point in points]
         if all(ratio.is_real and abs(ratio - ratios[0]) < 1e-30 for ratio in ratios):

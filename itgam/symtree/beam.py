@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -60,12 +60,17 @@ class Beam:
 
     def search(self, starts: Iterable[Sequence[Term]] = ()) -> None:
         """Search from `starts` and from a pruned overgrown set, then again with all exponents refitted."""
-        self.run([*starts, *pruned_back(self.sample, self.grammar, self.moves.library())])
+        sample, grammar, moves = self.sample, self.grammar, self.moves
+        self._start(starts)
+        # Among all terms a near miss can crowd out the true ones, so two plain families go first, alone.
+        for pool in (moves.polynomial, moves.additive, moves.library):
+            if not self.best.is_exact:
+                self._start(pruned_back(sample, grammar, pool()))
+        self.run()
         if not self.best.is_exact:
             sets = self.best_sets()
-            self.run(
-                moved for terms in sets for moved in with_fitted_exponents(self.sample, self.grammar, terms)
-            )
+            self._start(moved for terms in sets for moved in with_fitted_exponents(sample, grammar, terms))
+            self.run(pruned_back(sample, grammar, list(dict.fromkeys(chain(moves.polynomial(), *sets)))))
 
     @property
     def best(self) -> _Node:
@@ -76,15 +81,28 @@ class Beam:
 
     def run(self, starts: Iterable[Sequence[Term]] = ()) -> None:
         """Search on, also from each of `starts`, whose terms are then on offer to every node."""
+        self._start(starts)
+        expansions: Counter[int] = Counter()
+        regrouped = None
+        while regrouped is not self.best:
+            while node := self._next(expansions):
+                expansions[len(node.terms)] += 1
+                self._expand(node)
+            self._regroup(regrouped := self.best)
+
+    def _regroup(self, node: _Node) -> None:
+        """Try one term in place of all that read a column, such as sin x for x, x² and x³."""
+        columns = [term.columns for term in node.terms]
+        for j in sorted(set().union(*columns)) if not node.is_exact else ():
+            rest = tuple(term for term, read in zip(node.terms, columns, strict=True) if j not in read)
+            if len(rest) < len(node.terms) - 1 and (smaller := self._fitted(rest)):
+                self._expand(smaller)
+
+    def _start(self, starts: Iterable[Sequence[Term]]) -> None:
         starts = list(starts)
         self._started.append(self._candidates.block(term for start in starts for term in start))
         for start in starts:
             self._admit(tuple(dict.fromkeys(start)))
-        expansions: Counter[int] = Counter()
-        while node := self._next(expansions):
-            self.budget.spend()
-            expansions[len(node.terms)] += 1
-            self._expand(node)
 
     def _next(self, expansions: Counter[int]) -> _Node | None:
         nodes = [node for _, level in sorted(self._levels.items()) for node in level]
@@ -97,10 +115,11 @@ class Beam:
         return None
 
     def _expand(self, node: _Node) -> None:
+        self.budget.spend()
         node.is_expanded = True
         terms = node.terms
         shorter = [terms[:position] + terms[position + 1 :] for position in range(len(terms))]
-        for rest in shorter if node is self._levels[len(terms)][0] else ():
+        for rest in shorter if node in self._levels[len(terms)][:1] else ():
             self._admit(rest)
         blocks = [
             self._candidates.first,
@@ -157,24 +176,29 @@ class Beam:
 
     def _admit(self, terms: tuple[Term, ...]) -> bool:
         """Fit a set of terms, and keep it if it is among the best of its size."""
-        key, sample = frozenset(terms), self.sample
-        if key in self._seen:
-            return False
+        key = frozenset(terms)
+        node = None if key in self._seen else self._fitted(terms)
         self._seen.add(key)
-        size = sum(term.size for term in terms)
-        if size > self.grammar.max_terms or len(terms) > max(sample.n - 2, 0):
+        if node is None:
             return False
-        if not all(map(self.grammar.is_safe, terms)):
-            return False
-        basis, triangle = orthonormal(sample.directions(sample.values.of_terms(terms)))
-        if (triangle.diagonal() ** 2 < DEPENDENT / 100).any():
-            return False
-        residuals = sample.target - (basis @ sample.target) @ basis
-        score = self.score.misfit(residuals, basis) + sum(map(self.score.cost, terms))
-        node = _Node(terms, basis, triangle, residuals, score, residuals @ residuals <= sample.floor)
         level = self._levels[len(terms)]
         level.append(node)
         # Rounding keeps ties in the order found, whatever the units of the target.
-        level.sort(key=lambda other: round(other.score - score, 6))
+        level.sort(key=lambda other: round(other.score - node.score, 6))
         del level[self.width :]
         return node in level
+
+    def _fitted(self, terms: tuple[Term, ...]) -> _Node | None:
+        """The node of these terms, unless they are too many, have a pole or depend on one another."""
+        sample = self.sample
+        is_too_long = sum(term.size for term in terms) > self.grammar.max_terms or len(terms) > max(
+            sample.n - 2, 0
+        )
+        if is_too_long or not all(map(self.grammar.is_safe, terms)):
+            return None
+        basis, triangle = orthonormal(sample.directions(sample.values.of_terms(terms)))
+        if (triangle.diagonal() ** 2 < DEPENDENT / 100).any():
+            return None
+        residuals = sample.target - (basis @ sample.target) @ basis
+        score = self.score.misfit(residuals, basis) + sum(map(self.score.cost, terms))
+        return _Node(terms, basis, triangle, residuals, score, bool(residuals @ residuals <= sample.floor))

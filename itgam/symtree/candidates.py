@@ -1,4 +1,4 @@
-"""The beam's candidate terms as blocks of unit-length columns, computed once and kept within a bounded memory."""
+"""The beam's candidate terms as blocks of unit-length columns, kept within a bounded memory."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -11,7 +11,7 @@ from itgam.symtree.moves import Moves
 from itgam.symtree.score import Score
 from itgam.symtree.terms import Term
 
-_CACHE_BYTES = 1.5e8
+_CACHE_BYTES = 1e8
 
 
 class Block(NamedTuple):

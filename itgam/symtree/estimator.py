@@ -45,12 +45,12 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
     exponent_range : (int, int), optional
         The least and the greatest exponent. (-8, 8), or unbounded for ``"paper"``.
     wide_forms : bool
-        Whether ``"beam"`` may go beyond plain IT terms, to products of functions, inner constants and ratios.
+        Whether ``"beam"`` may go beyond plain IT terms, to products, inner constants and ratios.
     start_terms : sequence, optional
         Terms to start from, such as ``["x", {"x": 2, "y": -1}, ("sin", "t")]``. The search may drop them.
     poles : {"exact", "never", "always"}, optional
         When a term may be unbounded inside the range of the training rows. ``"exact"``, the default for
-        ``"beam"``, allows it only in a formula that fits exactly. The default for ``"paper"`` is ``"always"``.
+        ``"beam"``, allows it only in a formula that fits exactly. ``"paper"`` has ``"always"``.
     beam_width : int
         How many formulas of each size ``"beam"`` keeps.
     paper_settings : PaperSettings, optional
@@ -168,7 +168,11 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
         -------
         ndarray of shape (rows,)
         """
-        return self._formula(n_terms).predict(prediction_frame(self, X))
+        formula, frame = self._formula(n_terms), prediction_frame(self, X)
+        if not hasattr(self, "feature_names_in_"):
+            # An array must hold every column, and scikit-learn expects all of them to be checked.
+            feature_matrix(formula.features, frame)
+        return formula.predict(frame)
 
     def text(self, n_terms: int | None = None, *, digits: int | None = None) -> str:
         """The formula as plain text. The parameters are those of `sympy`."""

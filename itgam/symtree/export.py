@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from itgam.symtree.constants import simple_form
-from itgam.symtree.terms import Sum
+from itgam.symtree.functions import EXP
+from itgam.symtree.terms import Factor, Sum
 
 _SYMBOL = re.compile(r"([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+))?")
 _ESCAPES = {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", " ": r"\ ", "-": r"\text{-}"} | {
@@ -20,11 +21,9 @@ def to_sympy(total: Sum, names: Sequence[str], digits: int | None = None) -> Any
     addends = [_number(total.constant, digits)]
     for term, weight in total.items():
         parts = [sympy.Symbol(names[j]) ** sympy.Rational(k) for j, k in term.powers]
-        parts += [
-            function.to_sympy(to_sympy(inner, names, digits)) ** sympy.Rational(power)
-            for function, inner, power in term.factors
-        ]
-        addends.append(sympy.Mul(_number(weight, digits), *parts))
+        parts += [_factor(factor, names, digits) for factor in term.factors]
+        is_held = any(map(_would_overflow, term.factors))
+        addends.append(sympy.Mul(_number(weight, digits), *parts, evaluate=not is_held))
     return sympy.Add(*addends)
 
 
@@ -36,6 +35,21 @@ def to_latex(expression: Any) -> str:
     # Without a dot between them, the columns "a" and "b" would look like one column "a b".
     has_words = any(name.startswith(r"\mathrm") for name in names.values())
     return sympy.latex(expression, symbol_names=names, mul_symbol="dot" if has_words else None)
+
+
+def _factor(factor: Factor, names: Sequence[str], digits: int | None) -> Any:
+    import sympy
+
+    argument = to_sympy(factor.inner, names, digits)
+    value = (
+        sympy.exp(argument, evaluate=False) if _would_overflow(factor) else factor.function.to_sympy(argument)
+    )
+    return value ** sympy.Rational(factor.power)
+
+
+def _would_overflow(factor: Factor) -> bool:
+    """SymPy splits exp(0.5·year − 1000) into two numbers that no float can hold, unless it is held back."""
+    return factor.function == EXP and factor.inner.constant != 0
 
 
 def _number(value: float, digits: int | None) -> Any:

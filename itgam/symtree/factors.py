@@ -55,7 +55,9 @@ class FactorLibrary:
             ]
             costs += [score.cost(shape) + 2 * lengths[: len(scales)] for shape in shapes]
         self.directions, self.costs = sample.directions(np.vstack(blocks)), np.concatenate(costs)
-        self.binomials = np.arange(2 * len(arguments))
+        # 1 + 1/q is (1 + q)/q, so one of each such pair is enough.
+        upright = [i for i, argument in enumerate(arguments) if argument.powers[0][1] > 0]
+        self.binomials = np.array(upright + [len(arguments) + i for i in upright], dtype=int)
 
     def factor(self, position: int) -> Term:
         """The factor at a position."""
@@ -68,7 +70,7 @@ def _shapes(grammar: Grammar) -> list[Term]:
         scales = (1, 0.5, 2, np.pi, 2 * np.pi) if function in (SIN, COS) else (1,)
         shapes += [applied(function, _Z, scale) for scale in scales if function not in (SQRT, TAN, LOG1P)]
     if EXP in grammar.functions:
-        shapes += [applied(IDENTITY, applied(EXP, _Z), sign, 1) for sign in (1, -1)]
+        shapes += [applied(IDENTITY, applied(EXP, _Z, rate), sign, 1) for rate in (1, -1) for sign in (1, -1)]
     return shapes
 
 
@@ -76,7 +78,7 @@ def _rescaled_shapes(grammar: Grammar) -> list[Term]:
     """Shapes whose scale is only a starting value. None is a simple constant, so each will be fitted."""
     shapes = [applied(IDENTITY, _Z, scale, 1) for scale in (-0.95, -0.55, 2.1, 10.1)]
     if EXP in grammar.functions:
-        shapes += [applied(IDENTITY, applied(EXP, _Z, scale), -1, 1) for scale in (2.1, 6.1)]
+        shapes += [applied(IDENTITY, applied(EXP, _Z, scale), -1, 1) for scale in (2.1, 6.1, -3.1)]
     if TANH in grammar.functions:
         shapes.append(applied(TANH, _Z, 3.1))
     return shapes

@@ -62,7 +62,7 @@ class Formula:
                 term = max(failed, key=lambda term: failed[term].sum())
                 raise InputError(
                     f"The term {term_text(term, self.names, 4)} is undefined or overflows in "
-                    f"{named_rows(frame.index, failed[term])}. Leave those rows out, or refit with rows like them."
+                    f"{named_rows(frame.index, failed[term])}. Leave them out, or refit with such rows."
                 )
         return predictions.copy()
 

@@ -1,10 +1,10 @@
 """The best formula of each size, and the one gate through which a formula gets there."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from itgam.symtree.constants import simple_form
 from itgam.symtree.least_squares import Sample, orthonormal
 from itgam.symtree.nonlinear import (
     constants_of,
@@ -17,7 +17,7 @@ from itgam.symtree.nonlinear import (
 )
 from itgam.symtree.operators import Grammar
 from itgam.symtree.score import Score
-from itgam.symtree.snapping import plausible_values
+from itgam.symtree.snapping import near_forms, plausible_values
 from itgam.symtree.terms import Sum
 from itgam.symtree.tidy import Tidier
 
@@ -61,12 +61,12 @@ class Front:
         return min(self.fits.values(), key=lambda fit: fit.score)
 
     def offer(self, formula: Sum) -> Fit:
-        """Fit a formula's constants, snap them if it shows promise, and keep it if it is the best of its size."""
+        """Fit a formula's constants, snap them if it shows promise, and keep it if it earns a place."""
         fit = self._settled(formula)
         size = fit.formula.size
         if fit.score < min(f.score for k, f in self.fits.items() if k <= size) + _POLISH_MARGIN:
             self.keep(fit)
-            while simpler := self._snapped(fit):
+            while simpler := self._snapped(fit) or self._straightened(fit):
                 fit = simpler
                 self.keep(fit)
         self.keep(fit)
@@ -118,13 +118,22 @@ class Front:
             targets = [] if position in outer else plausible_values(value, error)
             for target in dict.fromkeys([*targets, 0.0]):
                 loss = ((value - target) / error) ** 2
-                if loss < 100 and not (simple_form(value) and target):
+                if loss < 100:
                     changed = with_constants(
                         formula, [*constants[:position], target, *constants[position + 1 :]]
                     )
                     options.append((loss - 2 + self.score.penalty(self.tidy(changed)) - penalty, changed))
-        for forecast, changed in sorted(options, key=lambda option: round(option[0], 3))[:3]:
-            if forecast < 2 and (trial := self._settled(changed)).score < fit.score - 1e-6:
-                if self.is_allowed(trial) or not self.is_allowed(fit):
-                    return trial
+        options.sort(key=lambda option: round(option[0], 3))
+        return self._first_better(fit, (changed for forecast, changed in options[:3] if forecast < 2))
+
+    def _straightened(self, fit: Fit) -> Fit | None:
+        """The fit with one factor in a simpler form, if that lowers the score."""
+        return self._first_better(
+            fit, near_forms(fit.formula, self.sample.values) if self.grammar.wide else ()
+        )
+
+    def _first_better(self, fit: Fit, formulas: Iterable[Sum]) -> Fit | None:
+        for trial in map(self._settled, formulas):
+            if trial.score < fit.score - 1e-6 and (self.is_allowed(trial) or not self.is_allowed(fit)):
+                return trial
         return None

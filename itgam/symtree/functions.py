@@ -139,7 +139,18 @@ def resolve_functions(given: Iterable[Any]) -> tuple[Function, ...]:
     for function in functions:
         if names.count(function.name) > 1 or KNOWN.get(function.name, function) != function:
             raise InputError(f"Two functions are named {function.name!r}. Give yours a name of its own.")
+        _check_elementwise(function)
     return tuple(function for function in functions if function != IDENTITY)
+
+
+def _check_elementwise(function: Function) -> None:
+    message = f"The function {function.name!r} must take a NumPy array and return one value for each entry."
+    try:
+        values = function.evaluate(np.array([0.25, 0.5]))
+    except (TypeError, ValueError) as error:
+        raise InputError(message) from error
+    if np.shape(values) != (2,):
+        raise InputError(message)
 
 
 def _resolve(given: Any) -> Function:

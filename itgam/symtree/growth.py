@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,9 @@ def grown(fit: Fit, front: Front, moves: Moves) -> list[Sum]:
         columns = sample.values.of_terms(terms) * _slope(inner, rebuild, front) * sample.root
         lengths = np.sqrt(squared_lengths(columns))
         columns = np.where((np.isfinite(lengths) & (lengths > 0))[:, None], columns / lengths[:, None], 0)
-        choices = [((i,), gain) for i, gain in enumerate(gains(columns, basis, residuals))]
+        choices: list[tuple[tuple[int, ...], Any]] = [
+            ((i,), gain) for i, gain in enumerate(gains(columns, basis, residuals))
+        ]
         for pair in _quadratics(terms, inner):
             plane, _ = orthonormal(columns[pair,] - columns[pair,] @ basis.T @ basis)
             choices.append((pair, squared_lengths(plane @ residuals)))
@@ -101,7 +104,7 @@ def _inner_sites(total: Sum) -> Iterator[Site]:
     yield total, lambda inner: inner
     for i, term in enumerate(total.terms):
         for k, (function, argument, power) in enumerate(term.factors):
-            rest = Term(term.powers, term.factors[:k] + term.factors[k + 1 :])
+            rest = term.without(k)
             outer = partial(_with_factor, total, i, rest, function, power)
             for inner, rebuild in _inner_sites(argument):
                 yield inner, partial(_composed, outer, rebuild)
@@ -114,4 +117,4 @@ def _composed(outer: Callable[[Sum], Sum], inner: Callable[[Sum], Sum], total: S
 def _with_factor(total: Sum, i: int, rest: Term, function: Function, power: float, inner: Sum) -> Sum:
     """The sum with ``rest · function(inner) ** power`` as its term number `i`."""
     term = Term(rest.powers, rest.factors + wrapped(function, inner, power).factors)
-    return total._replace(terms=(*total.terms[:i], term, *total.terms[i + 1 :]))
+    return total.with_term(i, term)

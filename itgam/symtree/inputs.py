@@ -77,9 +77,7 @@ def per_row(values: Any, name: str, frame: pd.DataFrame) -> Floats:
     numbers = as_numbers(values.set_axis(frame.index).rename(name))
     largest = np.abs(np.nan_to_num(numbers)).max()
     if largest and not 1 / _LARGEST < largest < _LARGEST:
-        raise InputError(
-            f"The values of {name} reach {largest:.3g}, too extreme to square. Change their units."
-        )
+        raise InputError(f"{name} reaches {largest:.3g}, too extreme to square. Change its units.")
     return numbers
 
 
@@ -112,7 +110,7 @@ def without_copies(X: Floats, y: Floats, weights: Floats) -> Sample:
 
 
 def start_term(given: Any, features: Sequence[Feature], functions: Sequence[Function]) -> Term:
-    """A term from a column's name, from ``{name: exponent}``, or from ``(function name, either of those)``."""
+    """A term from a column's name, ``{name: exponent}``, or ``(function name, either of those)``."""
     if isinstance(given, tuple | list) and len(given) == 2:
         by_name = {function.name: function for function in functions}
         if str(given[0]) not in by_name:

@@ -24,6 +24,12 @@ class Box:
 
     def __init__(self, X: Floats) -> None:
         self.low, self.high = X.min(axis=0), X.max(axis=0)
+        # New rows fall about 1/n of the range outside it. A fitted pole must keep clear of them too.
+        margin = 3 * (self.high - self.low) / max(len(X), 30)
+        self._wider = (
+            np.where(self.low >= 0, np.maximum(self.low - margin, self.low / 2), self.low - margin),
+            np.where(self.high <= 0, np.minimum(self.high + margin, self.high / 2), self.high + margin),
+        )
         self._verdicts: dict[Term, bool] = {}
 
     def is_positive(self, term: Term) -> bool:
@@ -43,8 +49,9 @@ class Box:
                 k % 1 == 0 or self.low[j] >= 0 for j, k in term.powers
             )
         columns = sorted(term.columns)
-        low, high = self.low[None], self.high[None]
-        # Intervals are too wide where a column appears twice, as in x² − x + 1, so doubtful pieces are halved.
+        is_shifted = any(f.inner.constant or f.inner.size > 1 for f in term.factors)
+        low, high = (end[None] for end in (self._wider if is_shifted else (self.low, self.high)))
+        # Intervals are too wide where a column recurs, as in x² − x + 1, so doubtful pieces are halved.
         for split in range(_MAX_SPLITS if term.size > 1 else 1):
             doubtful = ~np.isfinite(_term_range(term, low, high)).all(axis=0)
             if not doubtful.any():

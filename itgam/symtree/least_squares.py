@@ -104,7 +104,7 @@ def orthonormal(directions: Floats) -> tuple[Floats, Floats]:
 
 
 def gains(candidates: Floats, basis: Floats, residuals: Floats) -> Floats:
-    """How far each unit-length candidate would cut the sum of squares of `residuals`, orthogonal to `basis`."""
+    """How far each unit-length candidate would cut the squares of `residuals`, orthogonal to `basis`."""
     outside = 1 - squared_lengths(candidates @ basis.T)
     return (candidates @ residuals) ** 2 / np.where(outside > DEPENDENT, outside, np.inf)
 

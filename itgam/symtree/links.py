@@ -58,7 +58,7 @@ def link_formulas(
     functions = tuple(f for f in grammar.functions if f == SQRT or (f == LOG and link.function == EXP))
     # A pole of 1/y is a zero of y, so the pole check waits for the whole formula.
     inside = replace(grammar, functions=functions, wide=False, poles="always")
-    beam = Beam(Score(link.sample), Moves(inside, ranking), budget, width)
+    beam = Beam(Score(link.sample), Moves(inside, ranking, with_logs=link.function == EXP), budget, width)
     beam.search([law] for law in ProductSearch(link.sample, inside, ranking).power_laws())
     sums = [link.sample.fit(terms) for terms in beam.best_sets()[1:]]
     # Only here can the inner intercept be tested: in the formula for y it sets the scale.

@@ -33,10 +33,12 @@ class Moves:
     grammar : Grammar
     ranking : sequence of int
         The columns, the most relevant first. Where there are many, only the first are paired.
+    with_logs : bool
+        Whether the columns' logarithms join the polynomial, as they should in a model of log y.
     """
 
-    def __init__(self, grammar: Grammar, ranking: Sequence[int]) -> None:
-        self.grammar, self.ranking = grammar, ranking
+    def __init__(self, grammar: Grammar, ranking: Sequence[int], with_logs: bool = False) -> None:
+        self.grammar, self.ranking, self._with_logs = grammar, ranking, with_logs
         self.columns = [variable(j) for j in range(grammar.n_columns)]
         self._leading = [variable(j) for j in ranking[:_MAX_PAIRED]]
 
@@ -61,10 +63,20 @@ class Moves:
         terms = [term for term in terms if self.grammar.spells(term) and self.grammar.is_safe(term)]
         return sorted(terms, key=lambda term: len(term.factors))
 
+    def polynomial(self) -> list[Term]:
+        """The terms of a full polynomial."""
+        logs = transformation(self._leading, [LOG] if self._with_logs else [])
+        return [term for term in polynomial_terms(self.ranking) + logs if self.grammar.spells(term)]
+
+    def additive(self) -> list[Term]:
+        """The first terms that read one column and apply at most one function."""
+        simple = (term for term in self.first_terms if len(term.factors) < 2 and len(term.columns) == 1)
+        return [term for term in dict.fromkeys(simple) if self.grammar.spells(term)]
+
     def library(self) -> list[Term]:
         """The first terms, and longer monomials too."""
         columns = [j for j in self.ranking if j not in self.grammar.indicators]
-        terms = self.first_terms + polynomial_terms(self.ranking) + short_monomials(columns)
+        terms = self.first_terms + self.polynomial() + short_monomials(columns)
         return [term for term in dict.fromkeys(terms) if self.grammar.spells(term)]
 
     def near(self, term: Term) -> Iterator[Term]:
@@ -75,7 +87,7 @@ class Moves:
         if not term.factors:
             yield from self._transformed([term])
         for position, factor in enumerate(term.factors):
-            rest = Term(term.powers, term.factors[:position] + term.factors[position + 1 :])
+            rest = term.without(position)
             yield rest
             yield from (rest.times(other) for other in self._in_place_of(factor))
 

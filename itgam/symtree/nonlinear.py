@@ -72,7 +72,7 @@ def _slopes(total: Sum, values: Values, chain: Floats, free: Iterator[bool]) -> 
             wanted = [next(free) for _ in constants_of(inner)]
             if any(wanted):
                 z = values.of_sum(inner)
-                rest = Term(term.powers, term.factors[:position] + term.factors[position + 1 :])
+                rest = term.without(position)
                 outer = power * function.evaluate(z) ** (power - 1) if power != 1 else 1
                 link = prod([chain, weight, values.of_term(rest), outer, function.slope_at(z)])
                 yield from _slopes(inner, values, np.asarray(link), iter(wanted))
@@ -114,6 +114,6 @@ def standard_errors(formula: Sum, sample: Sample, free: Mask) -> Floats:
         jacobian, residuals = slopes(formula, sample.values, free) * sample.root, sample.residuals(formula)
         lengths = np.sqrt(squared_lengths(jacobian)).clip(1e-150)
         _, singular, right = np.linalg.svd(jacobian.T / lengths, full_matrices=False)
-        variance = max(residuals @ residuals, sample.floor) / (sample.n - free.sum())
+        variance = max(float(residuals @ residuals), sample.floor) / (sample.n - free.sum())
         errors[free] = np.sqrt(variance * squared_lengths(right.T / singular.clip(1e-14))) / lengths
     return errors

@@ -138,8 +138,8 @@ class PaperSearch:
             kept += [some[i] for i in np.flatnonzero(fit.errors() < fit.error * IMPROVEMENT)]
         if 8 * self._empty.train.size * len(kept) > _MAX_BYTES:
             raise InputError(
-                f"search='paper' would hold {len(kept):,} candidate terms on {self.sample.n:,} rows, which is "
-                "too many. Use the default search='beam', or set max_terms."
+                f"search='paper' would hold {len(kept):,} candidate terms on {self.sample.n:,} rows, "
+                "which is too many. Use the default search='beam', or set max_terms."
             )
         return kept
 

@@ -18,7 +18,6 @@ from itgam.symtree.terms import ONE, Factor, Term, applied, monomial, variable, 
 _MAX_COLUMNS = 10
 _SCREEN_ROWS = 256
 _MAX_FACTORS = 3
-_MAX_BINOMIALS = 600
 _FEW_ARGUMENTS = 150
 _WIDTH = 10
 
@@ -65,9 +64,10 @@ class ProductSearch:
             return
         self.columns = self.columns[:_MAX_COLUMNS]
         screen = self.logs.at_most(_SCREEN_ROWS)
-        library = FactorLibrary(
-            screen, self.grammar, self._arguments(self.logs)[: None if thorough else _FEW_ARGUMENTS]
-        )
+        arguments = self._arguments(self.logs)[: None if thorough else _FEW_ARGUMENTS]
+        if not arguments:
+            return
+        library = FactorLibrary(screen, self.grammar, arguments)
         base, _ = orthonormal(screen.directions(log_sizes(screen.X.T[self.columns])))
         for chosen in _sparse_sets(screen, library, base, budget):
             yield from self._assembled(self.logs, [library.factor(i) for i in chosen])
@@ -149,7 +149,7 @@ def _sparse_sets(
         return {tuple(sorted([*chosen, i])): round(scores[i], 4) for i in least(scores, _WIDTH)}
 
     # The two binomials of a ratio nearly cancel, so neither shows alone.
-    binomials = library.binomials[np.argsort(costs[library.binomials], kind="stable")[:_MAX_BINOMIALS]]
+    binomials = library.binomials
     pairs = best_pairs(directions[binomials], target, costs[binomials], 2)
     sets: list[tuple[int, ...]] = [()]
     for size in range(_MAX_FACTORS):

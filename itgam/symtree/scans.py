@@ -1,9 +1,10 @@
-"""Starting values for an inner scale and shift t(a·p + b), by scanning them with the weights projected out."""
+"""Starting values for an inner scale and shift t(a·p + b), from scans with the weights projected out."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from itgam.data.columns import Floats
 from itgam.symtree.budget import Budget
@@ -23,7 +24,7 @@ _GAPS = np.array([0.01, 0.03, 0.1, 0.3, 1, 3])
 def scanned_sets(
     score: Score, grammar: Grammar, arguments: Iterable[Term], terms: tuple[Term, ...], budget: Budget
 ) -> list[tuple[Term, ...]]:
-    """`terms` with one t(a·p + b) added, or put in place of those in p's columns. The likeliest come first."""
+    """`terms` with one t(a·p + b) added, or put in place of those in p's columns. Likeliest first."""
     sample, forecasts = score.sample.at_most(_SCAN_ROWS), {}
     for argument in arguments:
         budget.spend()
@@ -45,7 +46,7 @@ def _scan(
     if not 0 < half < np.inf:
         return
     u, fits = (p - middle) / half, [_fitted(sample, base) for base in bases]
-    total = max(sample.target @ sample.target, sample.floor)
+    total = max(float(sample.target @ sample.target), sample.floor)
     for function, power, scales, shifts in _grids(grammar, sample, u, fits[0][1]):
         columns = function.evaluate((np.outer(scales, u) + shifts[:, None]).ravel()) ** power
         directions = sample.directions(columns.reshape(-1, sample.n))
@@ -121,7 +122,7 @@ def _wave(grammar: Grammar) -> Function | None:
     return next((function for function in (SIN, COS) if function in grammar.functions), None)
 
 
-def _spectrum(values: Floats, frequencies: Floats) -> Floats:
+def _spectrum(values: Floats, frequencies: Floats) -> NDArray[np.complexfloating]:
     angles = np.outer(frequencies, values).astype(np.float32)
     return np.cos(angles) + 1j * np.sin(angles)
 

@@ -11,6 +11,7 @@ from itgam.symtree.least_squares import Sample, squared_lengths
 from itgam.symtree.terms import Factor, Sum, Term
 
 # Description lengths, in nats.
+_FORMULA_LENGTH = 1.5
 _BRACKET_LENGTH = 1.2
 _FURTHER_FACTOR_LENGTH = 1.5
 _NESTING_LENGTH = 3.0
@@ -58,7 +59,13 @@ class Score:
 
     def penalty(self, formula: Sum) -> float:
         """The formula's share of the score."""
-        return sum(map(self.cost, formula.terms)) + self.per_weight * (formula.constant != 0)
+        if not formula.terms:
+            return 0.0
+        return (
+            2 * _FORMULA_LENGTH
+            + sum(map(self.cost, formula.terms))
+            + self.per_weight * (formula.constant != 0)
+        )
 
     def cost(self, term: Term) -> float:
         """One term's share of the score."""

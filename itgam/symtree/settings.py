@@ -65,8 +65,8 @@ def check_width(features: Sequence[Feature], rows: int) -> None:
     """Refuse a table too wide to search, before any memory is spent on it."""
     if len(features) > MAX_FEATURES:
         raise InputError(
-            f"The table gives {len(features):,} variables, counting each level of a text column, and the limit "
-            f"is {MAX_FEATURES:,}. Their first candidate terms alone would need about "
+            f"The table gives {len(features):,} variables, counting each level of a text column. The "
+            f"limit is {MAX_FEATURES:,}. Their first candidate terms alone would need about "
             f"{16 * 8e-9 * len(features) * rows:.2g} GB. Leave out some columns, or group rare levels."
         )
 
@@ -92,8 +92,8 @@ def start_for(given: Any, features: Sequence[Feature], grammar: Grammar, sample:
     for item, term in zip(given, terms, strict=True):
         if not grammar.spells(term):
             raise InputError(
-                f"The start term {item!r} has an exponent that is not allowed. Exponents lie in exponent_range, "
-                "and are whole, or halves on positive columns."
+                f"The start term {item!r} has an exponent that is not allowed. Exponents lie in "
+                "exponent_range, and are whole, or halves on positive columns."
             )
         if not (grammar.is_safe(term) and np.isfinite(sample.values.of_term(term)).all()):
             raise InputError(

@@ -1,13 +1,18 @@
-"""Which simple values a fitted constant may take."""
+"""Which simple values a fitted constant may take, and which simpler forms a factor may."""
 
+from collections.abc import Iterator
 from math import log
 
 import numpy as np
 
+from itgam.data.columns import Floats
 from itgam.symtree.constants import simple_near
+from itgam.symtree.functions import IDENTITY
 from itgam.symtree.least_squares import Sample
 from itgam.symtree.nonlinear import constants_of, free_constants, refined, standard_errors, with_constants
-from itgam.symtree.terms import Sum
+from itgam.symtree.terms import Factor, Sum, Values, wrapped
+
+_NEAR = 0.02
 
 
 def plausible_values(value: float, error: float, reach: float = 4, surcharge: float = 0) -> list[float]:
@@ -30,7 +35,7 @@ def snapped_weights(formula: Sum, sample: Sample) -> Sum:
     free = free_constants(formula)
     residuals = sample.residuals(formula)
     squares = residuals @ residuals
-    is_exact = squares <= sample.floor
+    is_exact = bool(squares <= sample.floor)
     while True:
         constants, errors = constants_of(formula), standard_errors(formula, sample, free)
         options = [
@@ -54,3 +59,23 @@ def _targets(value: float, error: float, is_exact: bool) -> list[float]:
     targets = plausible_values(value, error, reach=2.5, surcharge=3)
     decimal = float(f"{value:.7g}")
     return [*targets, decimal] if is_exact and abs(decimal - value) < 2.5 * error else targets
+
+
+def near_forms(formula: Sum, values: Values) -> Iterator[Sum]:
+    """Shorter formulas that differ little over the rows, and that no snapped constant would reach."""
+    for i, term in enumerate(formula.terms):
+        for k, factor in enumerate(term.factors):
+            if (bracket := _nearly(factor, values.of_sum(factor.inner))) is not None:
+                yield formula.with_term(i, term.without(k).times(wrapped(IDENTITY, bracket, factor.power)))
+
+
+def _nearly(factor: Factor, z: Floats) -> Sum | None:
+    """A bracket without its negligible constant, or the tangent of a function that hardly bends."""
+    function, inner, _ = factor
+    if function == IDENTITY:
+        return inner._replace(constant=0.0) if 0 < abs(inner.constant) < _NEAR * np.abs(z).mean() else None
+    middle = z.mean(keepdims=True)
+    height, slope = float(function.evaluate(middle)[0]), float(function.slope_at(middle)[0])
+    if np.abs(function.evaluate(z) - height - slope * (z - middle)).max() < _NEAR * abs(slope) * np.ptp(z):
+        return inner._replace(constant=inner.constant - float(middle[0]) + height / slope).divided(1 / slope)
+    return None

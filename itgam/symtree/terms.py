@@ -41,13 +41,19 @@ class Term(NamedTuple):
         """The columns that the term reads."""
         return {j for j, _ in self.powers}.union(*(factor.inner.columns for factor in self.factors))
 
+    def without(self, position: int) -> Term:
+        """This term less one of its factors."""
+        return Term(self.powers, self.factors[:position] + self.factors[position + 1 :])
+
     def times(self, other: Term, power: float = 1) -> Term:
         """This term multiplied by a power of another."""
         powers = _added(self.powers, other.powers, power) if other.powers else self.powers
         if not other.factors:
             return Term(powers, self.factors)
         mine, theirs = ([(f[:2], f.power) for f in term.factors] for term in (self, other))
-        return Term(powers, tuple(Factor(*base, k) for base, k in _added(mine, theirs, power)))
+        return Term(
+            powers, tuple(Factor(function, inner, k) for (function, inner), k in _added(mine, theirs, power))
+        )
 
 
 class Factor(NamedTuple):
@@ -78,6 +84,10 @@ class Sum(NamedTuple):
     def items(self) -> Iterator[tuple[Term, float]]:
         """Each term with its weight."""
         return zip(self.terms, self.weights, strict=True)
+
+    def with_term(self, position: int, term: Term) -> Sum:
+        """The sum with another term, of the same weight, at one position."""
+        return self._replace(terms=(*self.terms[:position], term, *self.terms[position + 1 :]))
 
     def divided(self, divisor: float) -> Sum:
         """The sum divided by a number."""

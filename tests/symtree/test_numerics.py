@@ -1,0 +1,150 @@
+"""The closed forms, derivatives, intervals and rewriting rules, each against brute force."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from itgam.symtree.beam import Beam
+from itgam.symtree.budget import Budget
+from itgam.symtree.functions import EXP, IDENTITY, KNOWN, LOG, TAN, TANH, WIDE_FUNCTIONS, Function
+from itgam.symtree.intervals import Box
+from itgam.symtree.least_squares import Sample, best_pairs, orthonormal
+from itgam.symtree.moves import Moves
+from itgam.symtree.nonlinear import constants_of, slopes, with_constants
+from itgam.symtree.operators import Grammar
+from itgam.symtree.score import Score
+from itgam.symtree.terms import Sum, Values, applied, collected, monomial, variable, wrapped
+from itgam.symtree.tidy import Tidier
+
+x = variable(0)
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def random_sum(rng, depth=2):
+    items = []
+    for _ in range(rng.integers(1, 3)):
+        term = monomial([(0, rng.choice([-1, 1, 2])), (1, rng.integers(-1, 2))])
+        if depth and rng.random() < 0.7:
+            function = KNOWN[rng.choice([*KNOWN, "id", "id", "exp"])]
+            power = float(rng.choice([1, 1, -1, 2, 0.5]))
+            term = term.times(wrapped(function, random_sum(rng, depth - 1), power))
+        items.append((term, rng.choice([1, rng.normal()])))
+    return collected(items, rng.choice([0, 1, np.pi / 2, 3 * rng.normal()]))
+
+
+def defined_sums(X, count=400):
+    sums = (random_sum(np.random.default_rng(seed)) for seed in range(count))
+    kept = [total for total in sums if np.abs(Values(X).of_sum(total)).max() < 1e4]
+    assert len(kept) > count / 4
+    return kept
+
+
+def squares_left(columns, y, weights):
+    design = np.column_stack([np.ones(len(y)), *columns]) * np.sqrt(weights)[:, None]
+    target = y * np.sqrt(weights)
+    return np.sum((target - design @ np.linalg.lstsq(design, target)[0]) ** 2)
+
+
+@pytest.fixture
+def sample():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0.5, 1.5, (40, 2))
+    return Sample(X, X[:, 0] / X[:, 1] + rng.normal(0, 0.1, 40), rng.uniform(0.5, 2, 40))
+
+
+def test_add_and_swap_forecasts_equal_refits(sample):
+    score = Score(sample)
+    beam = Beam(score, Moves(Grammar(Box(sample.X)), [0, 1]), Budget(), 1)
+    terms = (x, variable(1, 2))
+    beam._admit(terms)
+    node, block = (
+        beam._levels[2][0],
+        beam._candidates.block([variable(1, -1), applied(LOG, x), variable(0, 3)]),
+    )
+    forecasts = beam._forecast(node, [block])
+
+    def value(terms):
+        squares = squares_left(sample.values.of_terms(terms), sample.y, sample.weights)
+        return sample.n * np.log(squares) + sum(map(score.cost, terms))
+
+    # An added term is also charged the 2 that leaving one row out is expected to cost.
+    for row, (kept, extra) in enumerate([(terms, 2), (terms[1:], 0), (terms[:1], 0)]):
+        expected = [value((*kept, block.term(i))) - value(terms) + extra for i in range(3)]
+        np.testing.assert_allclose(forecasts[row] - node.score, expected, atol=1e-6)
+
+
+def test_the_misfit_is_that_of_leaving_each_row_out(sample):
+    terms, errors = [x, variable(1)], []
+    for row in range(sample.n):
+        rest = np.arange(sample.n) != row
+        errors.append(
+            sample.residuals(Sample(sample.X[rest], sample.y[rest], sample.weights[rest]).fit(terms))[row]
+        )
+    basis, _ = orthonormal(sample.directions(sample.values.of_terms(terms)))
+    misfit = Score(sample).misfit(sample.residuals(sample.fit(terms)), basis)
+    assert misfit == pytest.approx(sample.n * np.log(np.sum(np.square(errors))))
+
+
+def test_the_best_pair_is_the_best_of_all_pairs(sample):
+    rng = np.random.default_rng(1)
+    columns, costs = rng.normal(size=(25, sample.n)), rng.uniform(0, 3, 25)
+
+    def value(pair):
+        return sample.n * np.log(squares_left(columns[pair,], sample.y, sample.weights)) + costs[pair,].sum()
+
+    found = best_pairs(sample.directions(columns.copy()), sample.target, costs, 1)
+    assert found == [min(combinations(range(25), 2), key=value)]
+
+
+def test_slopes_equal_finite_differences(sample):
+    agreements = []
+    for total in defined_sums(sample.X, 150):
+        constants = np.array(constants_of(total))
+        steps = 1e-7 * np.eye(len(constants))
+        up, down = (
+            [sample.values.of_sum(with_constants(total, constants + s * h)) for h in steps] for s in (1, -1)
+        )
+        ours = slopes(total, sample.values, np.ones(len(constants), bool))
+        agreements.append(np.isclose(ours, np.subtract(up, down) / 2e-7, rtol=5e-3, atol=1e-4).all())
+    assert all(agreements)
+
+
+def test_tidying_keeps_the_values(sample):
+    tidy = Tidier(Grammar(Box(sample.X), WIDE_FUNCTIONS), Score(sample))
+    sums = defined_sums(sample.X)
+    assert sum(tidy(total) != total for total in sums) > 30
+    for total in sums:
+        np.testing.assert_allclose(sample.values.of_sum(tidy(total)), sample.values.of_sum(total), 1e-7, 1e-9)
+
+
+def test_a_term_that_passes_the_pole_check_is_finite_on_a_grid_through_zero():
+    axes = np.linspace(0.5, 2, 41), np.linspace(-1, 1, 41)
+    for grid in (np.meshgrid(*axes), np.meshgrid(*axes[::-1]), np.meshgrid(axes[0], axes[0])):
+        X = np.reshape(grid, (2, -1)).T
+        terms = [term for seed in range(200) for term in random_sum(np.random.default_rng(seed), 1).terms]
+        passed = list(filter(Box(X).is_finite, terms))
+        assert 20 < len(passed) < len(terms)
+        assert np.isfinite(Values(X).of_terms(passed)).all()
+
+
+@pytest.mark.parametrize(
+    ("term", "is_finite"),
+    [
+        (variable(0, -1), False),
+        (applied(LOG, variable(0, 2)), False),
+        (applied(TAN, x), False),
+        (applied(TAN, x, 0.5), True),
+        (applied(TANH, variable(0, -1)), False),
+        (applied(EXP, x, 1000), False),
+        (applied(IDENTITY, x, 1, 0.123, -1), False),
+        (applied(IDENTITY, x, 1, 1.001, -1), False),
+        (applied(IDENTITY, x, 1, 2, -1), True),
+        (wrapped(IDENTITY, Sum((x, variable(0, 2)), (-1.0, 1.0), 0.3), -1), True),
+        (wrapped(IDENTITY, Sum((x, variable(0, 2)), (-1.0, 1.0), 0.2), -1), False),
+        (applied(Function("spike", lambda z: 1 / (z - 0.3217)), x), False),
+        (applied(Function("bump", lambda z: 1 / (z**2 + 0.1)), x), True),
+    ],
+)
+def test_poles_between_the_rows_are_seen(term, is_finite):
+    assert Box(np.array([[-1.0], [2.0]])).is_finite(term) == is_finite

@@ -1,0 +1,136 @@
+"""The default search finds known laws, and finds nothing in noise."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import sympy
+from sklearn.datasets import make_friedman1
+
+from benchmarks.symtree_feynman import is_recovered, sampled, true_formula
+from itgam import InputError, SymTreeRegressor, datasets
+from itgam.symtree import fitting
+from itgam.symtree.problems import _TABLE_1, table1_problem, table3_cells, table3_problem
+
+
+def law(formula):
+    names = sorted(symbol.name for symbol in sympy.sympify(formula).free_symbols)
+    return SimpleNamespace(formula=formula, variables=names, ranges=[(1, 4)] * len(names))
+
+
+@pytest.mark.parametrize("noise", [0, 0.01])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "a*b**2*c/(4*pi*d**3*sqrt(e))",
+        "a*(b**2 + c**2 + d**2)/2",
+        "a*b/(a + b)",
+        "a*sqrt(b**2 + c**2)",
+        "a*sin(b*c)/d",
+        "a*(1 - exp(-b/c))",
+        "(a + b)/(1 + a*b/c**2)",
+        "2*log(a) + b**2 + sin(c)",
+    ],
+)
+def test_laws_are_recovered_symbolically(formula, noise):
+    X, y = sampled(law(formula), noise, seed=1, rows=500)
+    model = SymTreeRegressor().fit(X, y)
+    assert is_recovered(model.sympy(), true_formula(law(formula)), X), model.text(digits=4)
+
+
+@pytest.mark.parametrize(
+    ("found", "verdict"),
+    [
+        ("0.501*a/sqrt(1 - 0.0624*b**2)", True),
+        ("2.001*a/sqrt(16 - b**2)", True),
+        ("0.6*a/sqrt(1 - b**2/16)", False),
+        ("a/2/sqrt(1 - b**2/16) + 1e-6", False),
+        ("a/2/sqrt(1 - b**2/16) + 1e-9*b", False),
+        ("a/2*(1 + b**2/32 + 3*b**4/2048)", False),
+        ("1.5", False),
+    ],
+)
+def test_the_judge_allows_rounding_and_nothing_else(found, verdict):
+    row = law("a/2/sqrt(1 - b**2/16)")
+    assert is_recovered(sympy.sympify(found), true_formula(row), sampled(row, 0, 0)[0]) == verdict
+
+
+def test_table_1(papers_data):
+    errors, r2 = [], []
+    for number in range(1, 18):
+        data = datasets.load_symtree(number)
+        model = SymTreeRegressor().fit(data.X_train, data.y_train)
+        errors.append(np.abs(model.predict(data.X_test) - data.y_test).mean())
+        r2.append(model.score(data.X_test, data.y_test))
+    assert np.sum(np.less(errors, 1e-8)) >= 14
+    assert np.sum(np.greater(r2, 0.999)) >= 16
+
+
+@pytest.mark.parametrize("number", range(1, 18))
+def test_the_generators_are_the_functions_behind_the_authors_samples(papers_data, number):
+    data = datasets.load_symtree(number)
+    np.testing.assert_allclose(_TABLE_1[number](*data.X_train.to_numpy().T), data.y_train, atol=1e-9)
+    assert table1_problem(number).X_train.shape == data.X_train.shape
+
+
+@pytest.mark.parametrize("search", ["beam", "paper"])
+def test_one_polynomial_of_each_cell_of_table_3(search):
+    cells = list(table3_cells())
+    assert len(cells) == 30
+    for cell in cells:
+        data, truth = table3_problem(*cell, random_state=99)
+        found = SymTreeRegressor(search).fit(data.X_train, data.y_train).formula_.total
+        assert dict(found.items()) == pytest.approx(dict(truth.items()))
+
+
+def test_friedman_1_keeps_its_five_columns_and_its_wave():
+    X, y = make_friedman1(1500, noise=1, random_state=3)
+    model = SymTreeRegressor().fit(X[:600], y[:600])
+    assert {symbol.name for symbol in model.sympy().free_symbols} == {"x0", "x1", "x2", "x3", "x4"}
+    assert model.score(X[600:], y[600:]) > 0.95
+
+
+def test_pure_noise_gives_a_constant():
+    rngs = map(np.random.default_rng, range(1000, 1040))
+    sizes = [
+        SymTreeRegressor().fit(rng.uniform(1, 5, (100, 2)), rng.normal(size=100)).n_terms_ for rng in rngs
+    ]
+    assert sizes.count(0) >= 38
+
+
+@pytest.mark.parametrize("formula", ["a**2/b + 3*c", "a*exp(-b/3) + sin(c)"])
+def test_the_units_of_the_target_do_not_change_the_terms(formula):
+    X, y = sampled(law(formula), 0.05, seed=2, rows=200)
+    models = [SymTreeRegressor().fit(X, scale * y) for scale in (1, 1e6, 1e-6)]
+    assert models[0].score(X, y) > 0.95
+    assert list(models[0].terms_.term) == list(models[1].terms_.term) == list(models[2].terms_.term)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_the_units_of_a_column_do_not_change_a_power_law(scale):
+    X, y = sampled(law("a**3/(b*sqrt(c))"), 0.02, seed=3, rows=200)
+    model = SymTreeRegressor().fit(X.assign(a=X.a * scale), y)
+    assert list(model.terms_.term[1:]) == ["a**3/(b*sqrt(c))"]
+
+
+def test_a_pole_in_range_is_kept_only_if_the_fit_is_exact():
+    rng = np.random.default_rng(4)
+    X = rng.uniform(-2, 2, (200, 1))
+    y, grid = 1 / X[:, 0], np.r_[np.linspace(X.min(), X.max(), 10_001), 0][:, None]
+    exact = SymTreeRegressor().fit(X, y)
+    assert exact.text() == "1/x0"
+    with pytest.raises(InputError, match=r"1/x0 is undefined .* row 10001"):
+        exact.predict(grid)
+    noisy = y + rng.normal(0, 0.05, 200)
+    for model in (SymTreeRegressor().fit(X, noisy), SymTreeRegressor(poles="never").fit(X, y)):
+        assert all(np.isfinite(model.predict(grid, size)).all() for size in model.equations_.n_terms)
+    assert SymTreeRegressor(poles="always").fit(X, noisy).terms_.term[1] == "1/x0"
+
+
+def test_a_long_table_is_searched_in_part_and_fitted_in_full(monkeypatch):
+    monkeypatch.setattr(fitting, "SEARCH_ROWS", 200)
+    rng = np.random.default_rng(5)
+    X = rng.uniform(1, 5, (5000, 2))
+    y = 1.37 * X[:, 0] ** 2 / X[:, 1] + 7.77 + rng.normal(0, 0.5, 5000)
+    weights = SymTreeRegressor().fit(X, y).terms_.weight
+    np.testing.assert_allclose(weights[::-1], np.polyfit(X[:, 0] ** 2 / X[:, 1], y, 1))
