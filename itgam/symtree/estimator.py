@@ -51,6 +51,9 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
     poles : {"exact", "never", "always"}, optional
         When a term may be unbounded inside the range of the training rows. ``"exact"``, the default for
         ``"beam"``, allows it only in a formula that fits exactly. ``"paper"`` has ``"always"``.
+    reweight : bool
+        Whether ``"beam"`` may weight the rows when its errors plainly grow with the target. It does so only
+        where that gives a shorter formula.
     beam_width : int
         How many formulas of each size ``"beam"`` keeps.
     paper_settings : PaperSettings, optional
@@ -78,6 +81,8 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
         The columns that could not be used, and why.
     n_dropped_ : int
         The rows dropped for having no target.
+    reweighted_ : bool
+        Whether the rows were weighted for errors that grow with the target.
     n_nodes_ : int
         The nodes searched.
     stopped_ : str or None
@@ -103,6 +108,7 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
         wide_forms: bool = True,
         start_terms: Sequence[Any] | None = None,
         poles: str | None = None,
+        reweight: bool = True,
         beam_width: int = 4,
         paper_settings: PaperSettings | None = None,
         max_nodes: int | None = None,
@@ -116,6 +122,7 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
         self.wide_forms = wide_forms
         self.start_terms = start_terms
         self.poles = poles
+        self.reweight = reweight
         self.beam_width = beam_width
         self.paper_settings = paper_settings
         self.max_nodes = max_nodes
@@ -146,8 +153,9 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
             self.formulas_ = {total.size: Formula(total, features) for total in outcome.formulas}
             self.formula_ = Formula(outcome.formulas[outcome.chosen], features)
             self.equations_ = equations_table(outcome, sample, self.formula_.names)
-            self.terms_ = terms_table(self.formula_.total, sample, self.formula_.names)
+            self.terms_ = terms_table(self.formula_.total, outcome.sample, self.formula_.names)
         self.n_terms_, self.stopped_ = self.formula_.n_terms, outcome.stopped
+        self.reweighted_ = outcome.sample is not sample
         if outcome.stopped:
             message = (
                 f"The search was stopped by {outcome.stopped}. The formula is the best found until then."
@@ -233,6 +241,6 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
             if self.search == "paper":
                 outcome = search_paper(sample, grammar, budget, start, settings["paper_settings"])
             else:
-                outcome = search_beam(sample, grammar, budget, start, self.beam_width)
+                outcome = search_beam(sample, grammar, budget, start, self.beam_width, self.reweight)
         self.n_nodes_ = budget.nodes
         return outcome

@@ -18,13 +18,14 @@ def to_sympy(total: Sum, names: Sequence[str], digits: int | None = None) -> Any
     """A sum as a SymPy expression. Simple constants are exact, and others have `digits` digits or all."""
     import sympy
 
+    is_held = any(_would_overflow(factor) for term in total.walk() for factor in term.factors)
     addends = [_number(total.constant, digits)]
     for term, weight in total.items():
         parts = [sympy.Symbol(names[j]) ** sympy.Rational(k) for j, k in term.powers]
         parts += [_factor(factor, names, digits) for factor in term.factors]
-        is_held = any(map(_would_overflow, term.factors))
-        addends.append(sympy.Mul(_number(weight, digits), *parts, evaluate=not is_held))
-    return sympy.Add(*addends)
+        parts += [_number(weight, digits)] * (weight != 1)
+        addends.append(sympy.Mul(*parts[::-1], evaluate=not is_held))
+    return sympy.Add(*filter(None, addends), evaluate=not is_held)
 
 
 def to_latex(expression: Any) -> str:

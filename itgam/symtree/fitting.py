@@ -6,6 +6,7 @@ from typing import NamedTuple
 from itgam.symtree.budget import Budget, OutOfBudgetError
 from itgam.symtree.front import Front
 from itgam.symtree.least_squares import Sample
+from itgam.symtree.noise import under_growing_noise
 from itgam.symtree.nonlinear import refined
 from itgam.symtree.operators import Grammar
 from itgam.symtree.paper import IMPROVEMENT, Node, PaperSearch, PaperSettings
@@ -29,24 +30,33 @@ class Outcome(NamedTuple):
         The position of the best of them.
     stopped : str or None
         What ended the search early, if anything did.
+    sample : Sample
+        The rows, with the weights under which the formulas were fitted.
     """
 
     formulas: list[Sum]
     scores: list[float]
     chosen: int
     stopped: str | None
+    sample: Sample
 
 
 def search_beam(
-    sample: Sample, grammar: Grammar, budget: Budget, start: Sequence[Term] = (), width: int = 4
+    sample: Sample,
+    grammar: Grammar,
+    budget: Budget,
+    start: Sequence[Term] = (),
+    width: int = 4,
+    reweight: bool = True,
 ) -> Outcome:
     """The default search. Lower scores are better."""
     search = BeamSearch(sample.at_most(SEARCH_ROWS), grammar, budget, width)
     stopped = _until_stopped(lambda: search.run(start))
-    front = search.front
+    front, noise = under_growing_noise(search.front) if reweight and not stopped else (search.front, None)
+    sample = noise.applied_to(sample) if noise else sample
     if sample.n > SEARCH_ROWS:
-        front = Front(sample, grammar, front.lenient)
-        for fit in search.front.fits.values():
+        found, front = front, Front(sample, grammar, front.lenient)
+        for fit in found.fits.values():
             front.keep(front.judge(refined(fit.formula, sample, steps=5)))
     best = front.best
     fits = [fit for size, fit in sorted(front.fits.items()) if size <= best.formula.size or not best.is_exact]
@@ -55,7 +65,7 @@ def search_beam(
         snapped = snapped_weights(fit.formula, sample)
         is_as_safe = all(map(grammar.is_safe, snapped.terms)) or fit.is_exact
         formulas.append(snapped if is_as_safe else fit.formula)
-    return Outcome(formulas, [fit.score for fit in fits], fits.index(best), stopped)
+    return Outcome(formulas, [fit.score for fit in fits], fits.index(best), stopped, sample)
 
 
 def search_paper(
@@ -74,7 +84,9 @@ def search_paper(
         raise KeyboardInterrupt
     errors, nodes = zip(*(best[size] for size in sorted(best)), strict=True)
     chosen = next(i for i, error in enumerate(errors) if error * IMPROVEMENT <= min(errors))
-    return Outcome(list(map(sample.fit, nodes)), [1 / (1 + error) for error in errors], chosen, stopped)
+    return Outcome(
+        list(map(sample.fit, nodes)), [1 / (1 + error) for error in errors], chosen, stopped, sample
+    )
 
 
 def _until_stopped(run: Callable[[], None]) -> str | None:

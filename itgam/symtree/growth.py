@@ -16,15 +16,14 @@ from itgam.symtree.nonlinear import constants_of, free_constants, slopes
 from itgam.symtree.operators import interaction, inverse_interaction
 from itgam.symtree.terms import ONE, Sum, Term, collected, variable, wrapped
 
-_TRIES = 2
 _MAX_COLUMNS = 6
 
 #: A sum inside a formula, and the function that writes the formula with another sum in its place.
 type Site = tuple[Sum, Callable[[Sum], Sum]]
 
 
-def grown(fit: Fit, front: Front, moves: Moves) -> list[Sum]:
-    """The few formulas with one more constant whose first Gauss-Newton step promises the best score."""
+def grown(fit: Fit, front: Front, moves: Moves, count: int) -> list[Sum]:
+    """The `count` formulas with one more constant whose first Gauss-Newton step promises the best score."""
     sample, score, formula = front.sample, front.score, fit.formula
     basis, _ = orthonormal(slopes(formula, sample.values, free_constants(formula)) * sample.root)
     residuals = sample.residuals(formula)
@@ -57,7 +56,7 @@ def grown(fit: Fit, front: Front, moves: Moves) -> list[Sum]:
     fitting = (
         f for f, tidy in tidied if tidy.size <= grammar.max_terms + 1 and all(map(grammar.spells, tidy.terms))
     )
-    return list(islice(fitting, _TRIES))
+    return list(islice(fitting, count))
 
 
 def _quadratics(terms: list[Term], inner: Sum) -> list[tuple[int, ...]]:

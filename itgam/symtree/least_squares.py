@@ -68,10 +68,7 @@ class Sample:
     def regress(self, columns: Floats) -> tuple[Floats, float]:
         """The weights of `columns`, and the intercept."""
         means = self.mean(columns)
-        centred = (columns - means[:, None]) * self.root
-        lengths = np.sqrt(squared_lengths(centred))
-        lengths[lengths == 0] = 1
-        weights = np.linalg.lstsq(centred.T / lengths, self.target, rcond=1e-13)[0] / lengths
+        weights = solved((columns - means[:, None]) * self.root, self.target)
         return weights, float(self.mean(self.y) - weights @ means)
 
     def fit(self, terms: Sequence[Term]) -> Sum:
@@ -91,6 +88,15 @@ class Sample:
 def squared_lengths(rows: Floats) -> Floats:
     """The sum of squares along the last axis."""
     return np.einsum("...i,...i->...", rows, rows)
+
+
+def solved(columns: Floats, target: Floats) -> Floats:
+    """Least-squares weights. The columns are scaled first, so that none is lost for being small."""
+    lengths = np.sqrt(squared_lengths(columns))
+    usable = np.isfinite(lengths) & (lengths > 0)
+    weights = np.zeros(len(columns))
+    weights[usable] = np.linalg.lstsq(columns[usable].T / lengths[usable], target, 1e-13)[0] / lengths[usable]
+    return weights
 
 
 def orthonormal(directions: Floats) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from itgam.data.columns import Floats
 from itgam.symtree.constants import simple_form
-from itgam.symtree.least_squares import Sample, squared_lengths
+from itgam.symtree.least_squares import Sample, solved, squared_lengths
 from itgam.symtree.terms import Factor, Sum, Term, Values
 
 type Mask = NDArray[np.bool_]
@@ -82,7 +82,8 @@ def refined(formula: Sum, sample: Sample, free: Mask | None = None, steps: int =
     """The formula with its `free` constants moved to a minimum of the sum of squares."""
     free = free_constants(formula) if free is None else free
     constants, residuals = np.array(constants_of(formula)), sample.residuals(formula)
-    squares, damping = residuals @ residuals, 1e-28
+    squares, damping, inner = residuals @ residuals, 1e-28, free.copy()
+    inner[outer_positions(formula)] = False
     for _ in range(steps if free.any() and np.isfinite(squares) else 0):
         jacobian = slopes(formula, sample.values, free) * sample.root
         lengths = np.sqrt(squared_lengths(jacobian)).clip(1e-150)
@@ -98,6 +99,12 @@ def refined(formula: Sum, sample: Sample, free: Mask | None = None, steps: int =
             moved[free] += (along * singular / (singular**2 + damping)) @ right / lengths
             trial = with_constants(formula, moved)
             errors = sample.residuals(trial)
+            if squares <= errors @ errors < np.inf and inner.any():
+                # Variable projection: a weight that must change by a large factor is badly served by a tangent.
+                columns = slopes(trial, sample.values, free & ~inner) * sample.root
+                moved[free & ~inner] += solved(columns, errors)
+                trial = with_constants(formula, moved)
+                errors = sample.residuals(trial)
             if errors @ errors < squares:
                 break
             damping = max(30 * damping, singular[-1] ** 2, 1e-12)

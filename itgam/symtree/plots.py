@@ -1,6 +1,6 @@
 """The plot of error against size."""
 
-from textwrap import shorten
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
@@ -38,7 +38,7 @@ def plot_equations(equations: pd.DataFrame, ax: Any = None) -> Any:
     ax.set(xlabel="Number of terms", ylabel="Root mean squared error on the training rows")
     ax.set_yscale("log" if errors.max() > 30 * errors.min() else "linear")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    title = shorten(equations.formula[equations.chosen].item(), 80, placeholder=" ...")
+    title = fill(equations.formula[equations.chosen].item(), 75, max_lines=3, placeholder=" ...")
     ax.set_title(title, fontsize="medium", parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False)

@@ -12,7 +12,7 @@ from itgam.symtree.functions import ASIN, ATAN, COS, EXP, IDENTITY, LOG, LOG1P, 
 from itgam.symtree.least_squares import Sample, gains, orthonormal
 from itgam.symtree.operators import Grammar
 from itgam.symtree.score import Score
-from itgam.symtree.terms import Sum, Term, applied, variable
+from itgam.symtree.terms import Sum, Term, applied, collected, variable, wrapped
 
 _SCAN_ROWS = 400
 #: In radians over half of an argument's range: up to 20 cycles in all.
@@ -40,26 +40,37 @@ def scanned_sets(
 def _scan(
     sample: Sample, grammar: Grammar, argument: Term, bases: list[tuple[Term, ...]]
 ) -> Iterator[tuple[float, tuple[Term, ...]]]:
-    """Each of `bases` with the best scale and shift of each function, and the share of error then left."""
+    """Each of `bases` with the best peak or t(a·p + b) of each kind, and the share of error then left."""
     p = sample.values.of_term(argument)
     middle, half = (p.max() + p.min()) / 2, np.ptp(p) / 2
     if not 0 < half < np.inf:
         return
     u, fits = (p - middle) / half, [_fitted(sample, base) for base in bases]
     total = max(float(sample.target @ sample.target), sample.floor)
+
+    def best_of(directions: Floats) -> Iterator[tuple[tuple[Term, ...], int, float]]:
+        for base, (basis, residuals) in zip(bases, fits, strict=True):
+            left = (residuals @ residuals - gains(directions, basis, residuals)) / total
+            best = int(left.round(12).argmin())
+            yield base, best, float(left[best])
+
+    if EXP in grammar.functions:
+        rates, centres = _pairs(_RATES[1:] ** 2, np.linspace(-0.9, 0.9, 13))
+        peaks = sample.directions(np.exp(-rates[:, None] * (u - centres[:, None]) ** 2))
+        for base, best, left in best_of(peaks):
+            a, c = rates[best] / half**2, middle + half * centres[best]
+            exponent = collected([(argument.times(argument), -a), (argument, 2 * a * c)], -a * c**2)
+            yield left, (*base, wrapped(EXP, exponent))
     for function, power, scales, shifts in _grids(grammar, sample, u, fits[0][1]):
         columns = function.evaluate((np.outer(scales, u) + shifts[:, None]).ravel()) ** power
-        directions = sample.directions(columns.reshape(-1, sample.n))
-        for base, (basis, residuals) in zip(bases, fits, strict=True):
-            gain = gains(directions, basis, residuals)
-            best = (gain / total).round(12).argmax()
+        for base, best, left in best_of(sample.directions(columns.reshape(-1, sample.n))):
             a, b = scales[best] / half, shifts[best] - scales[best] * middle / half
             # These functions turn a common factor of a and b into a weight or an intercept.
             gauge = abs(a) if function in (IDENTITY, LOG) else 1
             term = applied(
                 function, argument, a / gauge, 0 if function == EXP and abs(b) < 200 else b / gauge, power
             )
-            yield float(residuals @ residuals - gain[best]) / total, (*base, term)
+            yield left, (*base, term)
 
 
 def _grids(

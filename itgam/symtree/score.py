@@ -40,7 +40,9 @@ class Score:
         self.sample = sample
         # Leaving each row out already charges 2 for a constant, so the rest of log n is charged here.
         self.per_weight = 1 if lenient else max(log(sample.n) - 2, 1)
-        self._column_length = min(1 if lenient else np.inf, log(sample.X.shape[1] + 1))
+        self._column_length = log(sample.X.shape[1] + 1)
+        if lenient:
+            self._column_length = max(self._column_length - 1.4, min(self._column_length, 1))
         self._function_length = 1.0 if lenient else 2.5
         self._free_length = self.per_weight / 2 + (0.5 if lenient else 3.0)
         self._lengths: dict[Term, float] = {}

@@ -117,7 +117,10 @@ class BeamSearch:
 
     def _inner_constants(self) -> None:
         """Scan for a term t(a·p + b) to stand alone, and then for terms to join the best formula."""
-        self._note_lead(self._scanned(self.front, ()), 3)
+        is_narrow = self.grammar.n_columns <= 2
+        self._note_lead(self._scanned(self.front, ()), 6 if is_narrow else 3)
+        if is_narrow and self._leads and not self.front.best.is_exact:
+            self._note_lead(self._scanned(self.front, self._leads[-1].formula.terms), 6)
         self._scan_rounds(self.front)
 
     def _scan_rounds(self, front: Front) -> None:
@@ -130,7 +133,9 @@ class BeamSearch:
                 return
 
     def _scanned(self, front: Front, terms: tuple[Term, ...]) -> list[Sum]:
-        arguments = [*map(variable, self._columns[:_SCANNED_COLUMNS]), *arguments_of(front.best.formula)]
+        # Powers of one column are mostly the traces of an approximation, and would crowd out the column itself.
+        products = [term for term in arguments_of(front.best.formula) if terms or len(term.powers) > 1]
+        arguments = [*map(variable, self._columns[:_SCANNED_COLUMNS]), *products]
         sets = scanned_sets(front.score, self.grammar, dict.fromkeys(arguments), terms, self.budget)
         return [self.sample.fit(terms) for terms in sets[:8]]
 
@@ -143,12 +148,13 @@ class BeamSearch:
 
     def _grow(self, fit: Fit) -> None:
         """Add one constant at a time inside a formula while its score improves."""
+        count = 4 if self.grammar.n_columns <= 2 else 2
         for step in range(_GROWTH_STEPS):
             is_behind = step >= _GRACE and fit.score > self.front.best.score
             if self.front.best.is_exact or fit.score == np.inf or is_behind:
                 return
             self.budget.spend()
-            trials = [self.front.offer(formula) for formula in grown(fit, self.front, self.moves)]
+            trials = [self.front.offer(formula) for formula in grown(fit, self.front, self.moves, count)]
             better = min(trials, key=lambda trial: trial.score, default=fit)
             if better.score > fit.score - 1:
                 return

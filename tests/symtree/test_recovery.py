@@ -134,3 +134,18 @@ def test_a_long_table_is_searched_in_part_and_fitted_in_full(monkeypatch):
     y = 1.37 * X[:, 0] ** 2 / X[:, 1] + 7.77 + rng.normal(0, 0.5, 5000)
     weights = SymTreeRegressor().fit(X, y).terms_.weight
     np.testing.assert_allclose(weights[::-1], np.polyfit(X[:, 0] ** 2 / X[:, 1], y, 1))
+
+
+def test_errors_that_grow_with_the_target_buy_no_spare_terms():
+    X, y = sampled(law("a*b**2/c**2"), 0, seed=6, rows=300)
+    for measured in (y.astype(np.float32), y * np.random.default_rng(6).normal(1, 0.01, 300)):
+        assert list(SymTreeRegressor().fit(X, measured).terms_.term[1:]) == ["a*b**2/c**2"]
+
+
+def test_a_peak_on_a_baseline():
+    rng = np.random.default_rng(7)
+    t = rng.uniform(0, 10, (300, 1))
+    truth = 5 * np.exp(-((t[:, 0] - 6.2) ** 2) / 2.5) + 1
+    model = SymTreeRegressor().fit(t, truth + rng.normal(0, 0.03, 300))
+    assert model.n_terms_ == 2
+    np.testing.assert_allclose(model.predict(t), truth, atol=0.03)
