@@ -132,16 +132,29 @@ def feynman():
 
 
 def rivals(seed, operon_seconds=10):
-    """Operon and gplearn, untuned and on one core, if they are installed."""
+    """Operon and gplearn on one core, if they are installed.
+
+    They are untuned, but for being given functions like SymTree's, and for Operon fitting its constants.
+    """
     if find_spec("pyoperon"):
         from pyoperon.sklearn import SymbolicRegressor as Operon
 
-        unlimited = {"generations": 10**6, "max_evaluations": 10**9}
-        yield "Operon", Operon(max_time=operon_seconds, n_threads=1, random_state=seed, **unlimited)
+        settings = {
+            "allowed_symbols": "add,sub,mul,div,constant,variable,sin,cos,exp,log,sqrt,tanh",
+            "optimizer_iterations": 5,
+            "generations": 10**6,
+            "max_evaluations": 10**9,
+        }
+        yield "Operon", Operon(max_time=operon_seconds, n_threads=1, random_state=seed, **settings)
     if find_spec("gplearn"):
         from gplearn.genetic import SymbolicRegressor as Gplearn
 
-        yield "gplearn", Gplearn(random_state=seed)
+        yield (
+            "gplearn",
+            Gplearn(
+                function_set=("add", "sub", "mul", "div", "sin", "cos", "log", "sqrt"), random_state=seed
+            ),
+        )
 
 
 def real():

@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from itgam.data.columns import Floats, describe_columns
 from itgam.data.frames import prediction_frame, training_frame
@@ -23,6 +24,9 @@ from itgam.symtree.paper import PaperSettings
 from itgam.symtree.plots import plot_equations
 from itgam.symtree.settings import check_width, checked_settings, grammar_for, start_for
 from itgam.symtree.tables import equations_table, terms_table
+
+# Finding the loaded libraries takes longer than a small fit, so it is done once.
+_thread_pools = cache(ThreadpoolController)
 
 
 class SymTreeRegressor(RegressorMixin, BaseEstimator):
@@ -148,7 +152,7 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
         settings = checked_settings(self.get_params(deep=False))
         features, sample = self._read(X, y, sample_weight)
         # The matrices are small, and BLAS threads would cost more than they save.
-        with np.errstate(all="ignore"), threadpool_limits(1, "blas"):
+        with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
             outcome = self._search(settings, features, sample)
             self.formulas_ = {total.size: Formula(total, features) for total in outcome.formulas}
             self.formula_ = Formula(outcome.formulas[outcome.chosen], features)

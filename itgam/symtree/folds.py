@@ -1,9 +1,10 @@
-"""The paper's score for many candidate terms at once, by Gram-Schmidt steps on each fold."""
+"""The paper's score for many candidate terms at once, by projection on each fold."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from itgam.data.columns import Floats
 from itgam.symtree.least_squares import Sample
@@ -52,9 +53,7 @@ class FoldFit:
         vectors /= np.abs(vectors).max(axis=1, keepdims=True).clip(1e-300)
         vectors = vectors / np.sqrt(self.train @ (vectors**2).T).clip(1e-150)[..., None]
         basis, others = vectors[:, : len(columns) + 1], vectors[:, len(columns) + 1 :]
-        for k in range(len(columns) + 1):
-            column = self._outside(basis[:, k : k + 1], basis[:, :k])
-            basis[:, k : k + 1] = column * np.sqrt(self._inverse_squares(column))[..., None]
+        basis = np.array([_basis(rows, weights) for rows, weights in zip(basis, self.train, strict=True)])
         residuals = self._outside(self.residuals[:, None], basis)[:, 0]
         return FoldFit(self.train, self.test, residuals, self._outside(others, basis))
 
@@ -87,3 +86,15 @@ class FoldFit:
         for _ in range(2):
             vectors = vectors - vectors @ duals @ basis
         return vectors
+
+
+def _basis(vectors: Floats, weights: Floats) -> Floats:
+    """Combinations of `vectors` that are orthonormal under `weights`, and zeros for any that add nothing."""
+    kept, basis = list(range(len(vectors))), np.zeros_like(vectors)
+    while True:
+        triangle = np.triu(lapack.dgeqrf((vectors[kept] * np.sqrt(weights)).T)[0][: len(kept)])
+        dependent = np.flatnonzero(triangle.diagonal() ** 2 <= _DEPENDENT)
+        if not len(dependent) and len(triangle) == len(kept):
+            basis[kept] = blas.dtrsm(1.0, triangle, vectors[kept].T, side=1).T
+            return basis
+        del kept[dependent[0] if len(dependent) else -1]

@@ -100,7 +100,7 @@ def refined(formula: Sum, sample: Sample, free: Mask | None = None, steps: int =
             trial = with_constants(formula, moved)
             errors = sample.residuals(trial)
             if squares <= errors @ errors < np.inf and inner.any():
-                # Variable projection: a weight that must change by a large factor is badly served by a tangent.
+                # Variable projection: a tangent serves badly where a weight must change by a large factor.
                 columns = slopes(trial, sample.values, free & ~inner) * sample.root
                 moved[free & ~inner] += solved(columns, errors)
                 trial = with_constants(formula, moved)

@@ -66,6 +66,7 @@ class PaperSearch:
 
     def __init__(self, sample: Sample, grammar: Grammar, settings: PaperSettings, budget: Budget) -> None:
         self.sample, self.grammar, self.settings, self.budget = sample, grammar, settings, budget
+        self._weights: dict[frozenset[Term], dict[Term, float]] = {}
         self._empty = FoldFit.empty(sample, min(settings.folds, sample.n))
 
     def nodes(self, start: Sequence[Term] = ()) -> Iterator[tuple[Node, float]]:
@@ -158,7 +159,11 @@ class PaperSearch:
 
     def _simplify(self, node: Node, tau: float) -> Node:
         """Remove the terms whose weight is below τ."""
-        return tuple(term for term, weight in self.sample.fit(node).items() if abs(weight) >= tau)
+        # Many parents have the same child.
+        key = frozenset(node)
+        if key not in self._weights:
+            self._weights[key] = dict(self.sample.fit(node).items())
+        return tuple(term for term in node if abs(self._weights[key][term]) >= tau)
 
     def _fit(self, node: Node, candidates: Sequence[Term] = ()) -> FoldFit:
         return self._empty.fitted(self.sample.values.of_terms(node), self.sample.values.of_terms(candidates))

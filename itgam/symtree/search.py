@@ -133,7 +133,7 @@ class BeamSearch:
                 return
 
     def _scanned(self, front: Front, terms: tuple[Term, ...]) -> list[Sum]:
-        # Powers of one column are mostly the traces of an approximation, and would crowd out the column itself.
+        # Powers of one column are mostly traces of an approximation, and would crowd the column out.
         products = [term for term in arguments_of(front.best.formula) if terms or len(term.powers) > 1]
         arguments = [*map(variable, self._columns[:_SCANNED_COLUMNS]), *products]
         sets = scanned_sets(front.score, self.grammar, dict.fromkeys(arguments), terms, self.budget)
