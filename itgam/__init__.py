@@ -13,7 +13,9 @@ _HOMES = {
     "HGHSRegressor": "itgam.estimators.hghs",
     "InputError": "itgam.errors",
     "SymTreeRegressor": "itgam.symtree.estimator",
-    "load": "itgam.storage",
+    "compare": "itgam.comparison",
+    "load": "itgam.storage.files",
+    "save": "itgam.storage.files",
 }
 
 __all__ = list(_HOMES)

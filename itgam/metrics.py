@@ -6,6 +6,26 @@ from sklearn import metrics
 from itgam.arrays import Floats
 
 THRESHOLD = 0.5
+LABELS = {
+    "r2": "R²",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "squared_correlation": "Squared correlation",
+    "cosine_similarity": "Cosine similarity",
+    "rmspe": "RMSPE",
+    "rmsle": "RMSLE",
+    "mape": "MAPE",
+    "log_cosh": "Log-cosh",
+    "auc": "AUC",
+    "log_loss": "Log loss",
+    "brier": "Brier score",
+    "accuracy": f"Accuracy at {THRESHOLD}",
+    "balanced_accuracy": f"Balanced accuracy at {THRESHOLD}",
+    "precision": f"Precision at {THRESHOLD}",
+    "recall": f"Recall at {THRESHOLD}",
+    "f1": f"F1 at {THRESHOLD}",
+    "matthews": f"Matthews correlation at {THRESHOLD}",
+}
 
 
 def prediction_metrics(

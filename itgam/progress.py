@@ -23,7 +23,7 @@ _shown_links: set[str] = set()
 
 def show_dashboard(verbose: bool | None, link: str | None) -> None:
     """Say where a cluster can be watched, the first time that it is used."""
-    if link and is_watched(verbose) and link not in _shown_links:
+    if link and verbose is not False and link not in _shown_links:
         _shown_links.add(link)
         # A notebook shows standard error as if something had gone wrong.
         print(f"Dask dashboard: {link}", file=sys.stdout if "ipykernel" in sys.modules else sys.stderr)

@@ -1,0 +1,37 @@
+"""The ``itgam`` command. Each subcommand imports what it needs when it runs, so that help is instant."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from itgam import __version__
+from itgam.cli.compare import compare
+from itgam.cli.formula import formula
+from itgam.cli.options import with_reading_options
+from itgam.cli.output import show_warning
+from itgam.cli.predict import predict
+from itgam.cli.select import select
+from itgam.errors import ItgamError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (select, formula, compare, predict):
+    app.command(no_args_is_help=True)(with_reading_options(command))
+
+
+@app.callback(invoke_without_command=True)
+def about(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    """Models that people can read: GAMs free of concurvity, and formulas."""
+    if version:
+        print(f"itgam {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    """Run the command. What the user can put right ends with one message and status 1."""
+    warnings.showwarning = show_warning
+    try:
+        app(prog_name="itgam")
+    except (ItgamError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype
 
+from itgam.arrays import Floats
 from itgam.errors import InputError
 
-type Floats = NDArray[np.float64]
 type Kind = Literal["number", "date", "category"]
 
 MAX_LEVELS = 500
@@ -43,6 +43,21 @@ class Column:
         if self.kind == "category":
             return self._codes(values)
         return _days(values) if self.kind == "date" else as_numbers(values)
+
+    def knows(self, frame: pd.DataFrame, missing: bool) -> NDArray[np.bool_]:
+        """Which rows have no level that is new. A missing value counts as known if `missing` is true."""
+        if self.kind == "category" and self.name in frame.columns:
+            values = frame[self.name]
+            return np.where(values.isna(), missing, values.astype(object).map(label).isin(self.levels))
+        return missing | np.isfinite(self.encode(frame))
+
+    def decode(self, values: Floats) -> pd.Series:
+        """The column that `encode` would turn into these values."""
+        if self.kind == "category":
+            return pd.Series(
+                pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), self.levels)
+            )
+        return pd.Series(_EPOCH + pd.to_timedelta(values, unit="D") if self.kind == "date" else values)
 
     def _codes(self, values: pd.Series) -> Floats:
         positions, distinct = pd.factorize(values)

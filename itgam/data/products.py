@@ -1,11 +1,12 @@
 """A feature that is a product or a ratio of columns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from itgam.arrays import Floats
+from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column, first_cell
 from itgam.errors import InputError
 
@@ -26,14 +27,17 @@ class Product:
         return "/".join(["*".join(map(shown, self.above)), *map(shown, self.below)])
 
     def encode(self, frame: pd.DataFrame) -> Floats:
-        values = np.prod([column.encode(frame) for column in self.above], axis=0)
+        values = {column.name: column.encode(frame) for column in (*self.above, *self.below)}
         for column in self.below:
-            divisor = column.encode(frame)
-            if (divisor == 0).any():
-                cell = first_cell(frame[column.name], divisor == 0)
+            if (is_zero := values[column.name] == 0).any():
+                cell = first_cell(frame[column.name], is_zero)
                 raise InputError(f"{cell}, where {self.name} is not defined. Correct or drop those rows.")
-            values = values / divisor
-        return values
+        return self.combine(values)
+
+    def combine(self, values: Mapping[str, Floats]) -> Floats:
+        """The product, from each column's values."""
+        above, below = ([values[column.name] for column in side] for side in (self.above, self.below))
+        return np.prod(above, axis=0) / np.prod(below, axis=0)
 
 
 type Source = Column | Product
@@ -42,3 +46,10 @@ type Source = Column | Product
 def columns_of(source: Source) -> tuple[Column, ...]:
     """The input columns that a feature is made from."""
     return (*source.above, *source.below) if isinstance(source, Product) else (source,)
+
+
+def covered(source: Source, frame: pd.DataFrame, missing: bool) -> Bools:
+    """Which rows have no new level and no zero divisor, and no missing value unless `missing` allows it."""
+    known = [column.knows(frame, missing) for column in columns_of(source)]
+    divisors = source.below if isinstance(source, Product) else ()
+    return np.logical_and.reduce(known + [column.encode(frame) != 0 for column in divisors])

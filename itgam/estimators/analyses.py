@@ -35,6 +35,7 @@ class Analyses(BaseGAM):
 
     if TYPE_CHECKING:
         selection_: Selection
+        explanation_: pd.DataFrame | None
 
     def explain(self) -> pd.DataFrame:
         """Why each column is in the model or out of it.
@@ -48,7 +49,7 @@ class Analyses(BaseGAM):
             ``stands_in_for`` is a selected feature that it could replace, and ``swap_cost`` the score lost.
         """
         selection = self._selection
-        if "explanation" not in self._answers:
+        if self.explanation_ is None:
             with self._fitter("explain") as fitter:
                 selected = [term.name for term in self.model_.terms]
                 subset = tuple(
@@ -58,8 +59,8 @@ class Analyses(BaseGAM):
             table = table.reindex(list(dict.fromkeys([*input_names(self), *selection.features])))
             for name, why in self.model_.left_out.items():
                 table.loc[name, ["status", "reason"]] = "left out", f"Not a candidate: {why}."
-            self._answers["explanation"] = table
-        return self._answers["explanation"].copy()
+            self.explanation_ = table
+        return self.explanation_.copy()
 
     def tradeoff(
         self, X_test: Any = None, y_test: Any = None, limits: Sequence[float] = _LIMITS
@@ -149,7 +150,7 @@ class Analyses(BaseGAM):
 
     def _remember(self, training: Training, fitter: Fitter, plan: Plan) -> None:
         self._training, self._design, self._fits, self._plan = training, fitter.design, fitter.fits, plan
-        self._answers: dict[str, pd.DataFrame] = {}
+        self.explanation_ = None
 
     @contextmanager
     def _fitter(self, method: str) -> Iterator[Fitter]:

@@ -1,6 +1,5 @@
 """What every GAM estimator does: read its inputs, predict, and describe its model."""
 
-import os
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -30,6 +29,7 @@ from itgam.gam.table import TermKind
 from itgam.gam.wording import describe_model, model_notes, separation_note
 from itgam.progress import show_dashboard
 from itgam.rbridge.jobs import Pool, open_pool
+from itgam.saving import Savable
 from itgam.summary import ShowsSummary, Summary
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False, eq=False)
-class BaseGAM(ShowsSummary, BaseEstimator):
+class BaseGAM(Savable, ShowsSummary, BaseEstimator):
     """The parameters and methods of all four estimators. `GAMRegressor` documents the parameters."""
 
     family: str = "gaussian"
@@ -142,17 +142,10 @@ class BaseGAM(ShowsSummary, BaseEstimator):
 
         check_number("max_terms", max_terms, 1)
         formula = distil(self._model, self._training_rows("to_formula"), max_terms)
-        formula.copy_inputs(self)
+        vars(formula).update({name: value for name, value in vars(self).items() if name.endswith("_in_")})
         if X_test is not None:
-            formula.compare_with(self._model, X_test, y_test)
+            formula.score_beside(self._model, X_test, y_test)
         return formula
-
-    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write the model, without its training rows, to a file that `itgam.load` reads."""
-        from itgam.storage import save
-
-        check_is_fitted(self)
-        save(self, path, overwrite)
 
     @property
     def _model(self) -> FittedGAM:

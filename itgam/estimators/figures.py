@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 
 from itgam import plots
 from itgam.checks import check_choice
-from itgam.data.columns import Column
 from itgam.data.frames import prediction_frame
 from itgam.errors import InputError
 from itgam.gam.evaluation import prediction_table, with_residuals
@@ -22,8 +21,9 @@ def draw(estimator: Any, kind: str, X: Any, y: Any) -> Figure:
         "kind of plot", kind, ["effects", "concurvity", *(["search"] if is_selection else []), *checks]
     )
     if kind == "effects":
-        dates = [t.name for t in model.terms if isinstance(t.source, Column) and t.source.kind == "date"]
-        return plots.plot_effects(estimator.effects(), rug_table(model), model.response.scale_name, dates)
+        return plots.plot_effects(
+            estimator.effects(), rug_table(model), model.response.scale_name, model.dates
+        )
     if kind == "concurvity":
         return plots.plot_concurvity(estimator.pairwise_concurvity(), estimator.concurvity()["worst"])
     if kind == "search":

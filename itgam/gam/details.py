@@ -12,6 +12,7 @@ from itgam.gam.basis_size import k_check
 from itgam.gam.design import Design
 from itgam.gam.fitting import Fit, concurvity, fit_job, solve, term_spans
 from itgam.gam.table import Subset, Table
+from itgam.rbridge import session
 from itgam.rbridge.jobs import Pool, run_all
 
 
@@ -33,6 +34,7 @@ class Details:
     pairwise: Floats
     k_checks: Floats
     null_deviance: float
+    versions: dict[str, str]
 
 
 def fit_in_detail(
@@ -53,6 +55,7 @@ def fit_in_detail(
         _pairwise(design, fit),
         np.reshape(checks, (len(subset), 2)),
         solve(design, ()).fit.deviance,
+        {name: text for name, (text,) in session.call("versions").items()},
     )
 
 

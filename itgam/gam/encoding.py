@@ -46,6 +46,14 @@ class Training:
     n_dropped: int
     separating: tuple[str, ...]
 
+    def frame(self, columns: Collection[Column]) -> pd.DataFrame:
+        """Those of the columns that are features, at the table's rows."""
+        values = {feature.name: feature.values for feature in self.table.features}
+        decoded = {
+            column.name: column.decode(values[column.name]) for column in columns if column.name in values
+        }
+        return pd.DataFrame(decoded, pd.RangeIndex(self.table.n_rows))
+
     def with_products(self, products: Mapping[Product, Floats]) -> "Training":
         """The same rows with more features, given by their values at the table's rows."""
         new = {product: values for product, values in products.items() if product.name not in self.sources}

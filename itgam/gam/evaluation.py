@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from itgam.arrays import Bools, Floats
+from itgam.data.columns import Column
 from itgam.data.targets import sample_weights, target_series
 from itgam.errors import InputError
 from itgam.gam.response import Response
@@ -13,10 +14,17 @@ from itgam.metrics import prediction_metrics
 
 
 class Predictor(Protocol):
-    """A GAM, or a formula made from one."""
+    """A fitted model of any kind."""
 
     @property
     def response(self) -> Response: ...
+
+    @property
+    def columns(self) -> list[Column]:
+        """The input columns that it needs."""
+
+    def covers(self, frame: pd.DataFrame) -> Bools:
+        """Which rows it can predict."""
 
     def linear_predictor(self, frame: pd.DataFrame) -> Floats: ...
 

@@ -139,6 +139,13 @@ def linear_predictor(design: Design, fit: Fit) -> Floats:
     return eta
 
 
+def working_problem(design: Design, fit: Fit) -> tuple[Floats, Floats, Floats]:
+    """η, and the working residuals and weights around it."""
+    table, eta = design.table, linear_predictor(design, fit)
+    residuals, weights = table.family.linearise(table.y, eta, fit.shape)
+    return eta, residuals, weights * table.weights
+
+
 def concurvity(design: Design, ks: Mapping[int, int], coefficients: Floats) -> Floats:
     """Each term's three measures of concurvity with the other terms, as an array (terms, 3)."""
     columns = side_by_side([design.block(j, k).orthonormal for j, k in ks.items()], design.table.n_rows)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from itgam.arrays import Bools, Floats
-from itgam.data.columns import Column, first_cell, label
-from itgam.data.products import Product, Source, columns_of
+from itgam.data.columns import Column, first_cell
+from itgam.data.products import Source, columns_of, covered
 from itgam.errors import InputError
 from itgam.gam.basis import Basis
 from itgam.gam.design import spans
@@ -75,6 +75,8 @@ class FittedGAM:
         For each measure of concurvity, how far the row's term explains the column's.
     method : {"bam", "gam"}
         gam is used where bam fails.
+    versions : dict
+        Of R and mgcv.
     deviance, edf, aic, scale, shape
         As in `itgam.gam.fitting.Fit`.
     n_dropped, left_out, separating
@@ -94,6 +96,7 @@ class FittedGAM:
     shape: float
     method: str
     warnings: tuple[str, ...]
+    versions: dict[str, str]
     n_rows: int
     n_dropped: int
     left_out: dict[str, str]
@@ -135,6 +138,7 @@ class FittedGAM:
             fit.shape,
             fit.method,
             tuple(fit.warnings),
+            details.versions,
             training.table.n_rows,
             training.n_dropped,
             training.left_out,
@@ -144,8 +148,12 @@ class FittedGAM:
     @property
     def columns(self) -> list[Column]:
         """The input columns that a prediction needs."""
-        used = [column for term in self.terms for column in columns_of(term.source)]
-        return [c for c in dict.fromkeys([*used, self.response.offset, self.response.exposure]) if c]
+        return self.response.needed_with(term.source for term in self.terms)
+
+    @property
+    def dates(self) -> list[str]:
+        """The features that count days since 1970."""
+        return [column.name for column in self.columns if column.kind == "date"]
 
     @property
     def spans(self) -> list[slice]:
@@ -171,17 +179,10 @@ class FittedGAM:
 
     def covers(self, frame: pd.DataFrame) -> Bools:
         """Which rows have no level, gap or zero divisor that is new to the model."""
-        covered = np.ones(len(frame), dtype=bool)
+        rows = np.ones(len(frame), dtype=bool)
         for term in self.terms:
-            for column in columns_of(term.source):
-                values = frame[column.name] if column.name in frame else pd.Series(column.encode(frame))
-                is_known = values.notna().to_numpy()
-                if column.kind == "category":
-                    is_known = values.astype(object).map(label).isin(column.levels).to_numpy()
-                covered &= np.where(values.isna(), term.basis.missing is not None, is_known)
-            for column in term.source.below if isinstance(term.source, Product) else ():
-                covered &= column.encode(frame) != 0
-        return covered
+            rows &= covered(term.source, frame, missing=term.basis.missing is not None)
+        return rows
 
 
 def standard_errors(matrix: Floats, covariance: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """What a GAM predicts: its target, its family and its offset."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from itgam.arrays import Floats
 from itgam.data.columns import Column, as_numbers, first_cell, label
+from itgam.data.products import Source, columns_of
 from itgam.errors import InputError
 from itgam.gam.families import Family
 
@@ -61,6 +63,11 @@ class Response:
             )
         return values
 
+    def needed_with(self, sources: Iterable[Source]) -> list[Column]:
+        """The input columns that a model with these features needs."""
+        used = [column for source in sources for column in columns_of(source)]
+        return [column for column in dict.fromkeys([*used, self.offset, self.exposure]) if column]
+
     def offsets(self, frame: pd.DataFrame) -> Floats:
         """Each row's offset."""
         total = np.zeros(len(frame))
@@ -76,20 +83,3 @@ class Response:
                     )
                 total += np.log(values) if column is self.exposure else values
         return total
-
-
-def infer_family(y: pd.Series) -> str:
-    """The family that a target most likely has: binomial for two values, Poisson for small counts.
-
-    Counts that are far more or far less spread than Poisson's would make its p-values wrong, so those get
-    the negative binomial or the Gaussian family.
-    """
-    y = y.dropna()
-    if y.nunique() == 2 or not pd.api.types.is_numeric_dtype(y):
-        return "binomial"
-    values = as_numbers(y)
-    if len(values) and values.min() == 0 and (values == values.round()).all() and 0 < values.mean() < 30:
-        dispersion = values.var() / values.mean()
-        if dispersion > 0.9:
-            return "poisson" if dispersion < 1.2 else "negative_binomial"
-    return "gaussian"

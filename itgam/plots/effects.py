@@ -19,6 +19,7 @@ def plot_effects(
     rug: pd.DataFrame | None = None,
     scale: str = "the linear predictor",
     dates: Collection[str] = (),
+    only: str | None = None,
 ) -> Figure:
     """A panel for each term, all on one vertical scale.
 
@@ -32,11 +33,13 @@ def plot_effects(
         What the effects add to.
     dates : collection of str
         The features that count days since 1970.
+    only : str, optional
+        Draw just this feature, on the scale that they all share.
     """
     if effects.empty:
         return message("The model has only an intercept.")
-    groups = effects.groupby("feature", sort=False)
-    figure, axes = panels(groups.ngroups, (3.5, 2.9), sharey=True)
+    groups = [group for group in effects.groupby("feature", sort=False) if only in (None, group[0])]
+    figure, axes = panels(len(groups), (3.5, 2.9), sharey=True)
     for ax, (name, rows) in zip(axes, groups, strict=True):
         ax.axhline(0, color=GREY, linewidth=0.5)
         if rows["x"].isna().all():
@@ -53,7 +56,7 @@ def plot_effects(
     low, high = max(effects["lower"].min(), low - reach), min(effects["upper"].max(), high + reach)
     if high > low:
         axes[0].set_ylim(low - 0.1 * (high - low), high + 0.05 * (high - low))
-    figure.supylabel(f"Effect on {plain(scale)}", fontsize="medium")
+    figure.supylabel(f"Effect on {plain(scale, 26 if len(groups) <= 3 else 60)}", fontsize="medium")
     if labelled := [ax for ax in axes if "formula" in effects and ax.get_legend_handles_labels()[0]]:
         labelled[0].legend(frameon=False, fontsize="small")
     return figure

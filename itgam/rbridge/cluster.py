@@ -4,9 +4,10 @@ import atexit
 import logging
 import multiprocessing
 import os
+import signal
 import tempfile
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import Any, ClassVar
 
 import dask
@@ -55,10 +56,10 @@ class _Nanny(Nanny):
 
     async def kill(self, timeout: float = 5, reason: str = "nanny-kill") -> None:
         # A worker holds nothing worth saving, and one that is inside R would not stop when asked.
-        if self.process is not None and self.process.process is not None:
-            process = self.process
-            await process.process.terminate()
-            await process.stopped.wait()
+        if self.pid is not None and self.process is not None and self.process.is_alive():
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGTERM)
+        await super().kill(timeout, reason)
 
 
 def local_client(n_jobs: int | None) -> Any:
@@ -76,8 +77,12 @@ def close() -> None:
     """Stop the local cluster, if it is running. The next fit starts a new one."""
     global _client
     with _lock:
-        _client = None
+        _client, was_running = None, _client is not None
         _resources.close()
+        # These threads release the workers' semaphores. If Python exits under them, joblib reports a leak.
+        for thread in threading.enumerate():
+            if was_running and thread.name.startswith(("AsyncProcess", "QueueFeeder")):
+                thread.join(0.2)
 
 
 def _worker_count(n_jobs: int | None) -> int:

@@ -14,7 +14,7 @@ from itgam.arrays import Floats, Ints
 from itgam.gam.basis_size import misses_oscillation
 from itgam.gam.concurvity import invert_gram
 from itgam.gam.design import Design, side_by_side, spans
-from itgam.gam.fitting import Fit, linear_predictor
+from itgam.gam.fitting import Fit, working_problem
 from itgam.gam.table import Subset
 
 _ROWS_AT_ONCE = 20_000
@@ -80,7 +80,7 @@ def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
     table = design.table
     weights, response, baseline = np.ones(table.n_rows), np.zeros(table.n_rows), 0.0
     if reference is not None:
-        eta, residuals, weights = _working(design, reference)
+        eta, residuals, weights = working_problem(design, reference)
         response = eta - table.offset + residuals
         response -= np.average(response, weights=weights)
         if table.family.name != "gaussian":
@@ -105,7 +105,7 @@ def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
 
 def oscillating_features(design: Design, reference: Fit) -> list[int]:
     """The smooths outside a fit whose first basis would miss what its residuals show. Runs on a worker."""
-    _, residuals, weights = _working(design, reference)
+    _, residuals, weights = working_problem(design, reference)
     scores = weights * residuals / weights.mean()
     found = []
     for j, feature in enumerate(design.table.features):
@@ -115,9 +115,3 @@ def oscillating_features(design: Design, reference: Fit) -> list[int]:
             if misses_oscillation(feature, effect, residuals - effect, weights):
                 found.append(j)
     return found
-
-
-def _working(design: Design, reference: Fit) -> tuple[Floats, Floats, Floats]:
-    table, eta = design.table, linear_predictor(design, reference)
-    residuals, weights = table.family.linearise(table.y, eta, reference.shape)
-    return eta, residuals, weights * table.weights

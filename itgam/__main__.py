@@ -1,0 +1,6 @@
+"""``python -m itgam``."""
+
+from itgam.cli import main
+
+if __name__ == "__main__":
+    main()

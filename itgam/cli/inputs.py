@@ -1,0 +1,40 @@
+"""Read a command's tables."""
+
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import pandas as pd
+
+from itgam.cli.options import Reading
+from itgam.cli.output import note
+from itgam.data.columns import Column, describe_columns
+from itgam.data.reading import find_column, read_table
+from itgam.errors import InputError
+from itgam.estimators.holdout import Rows
+
+
+def read(path: Path, reading: Reading, like: Collection[Column] = ()) -> pd.DataFrame:
+    """A file, read with the command's options."""
+    options = {name: value for name, value in asdict(reading).items() if value is not None}
+    return read_table(path, like=like, note=note, **options)
+
+
+def read_rows(
+    path: Path, test_path: Path | None, target: str, weights: str | None, reading: Reading
+) -> tuple[Rows, Rows | None]:
+    """The training rows, and the test rows with their columns and labels spelled alike."""
+    training = _rows(read(path, reading), target, weights)
+    if test_path is None:
+        return training, None
+    columns, _ = describe_columns(pd.concat([part for part in training if part is not None], axis=1))
+    table = read(test_path, replace(reading, exclude=None, categorical=None), columns)
+    try:
+        return training, _rows(table, target, weights)
+    except InputError as error:
+        raise InputError(f"{test_path}: {error}") from None
+
+
+def _rows(table: pd.DataFrame, target: str, weights: str | None) -> Rows:
+    y = table.pop(find_column(table, target))
+    return Rows(table, y, None if weights is None else table.pop(find_column(table, weights)))

@@ -1,0 +1,59 @@
+"""The arguments and options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+TableFile = Annotated[Path, Argument(help="A CSV, TSV, Excel, Parquet, .rds or .Rda file.", metavar="TABLE")]
+Target = Annotated[str, Option(help="The column to predict.")]
+TestFile = Annotated[Path | None, Option(help="A table of rows to measure performance on.")]
+Weights = Annotated[str | None, Option(help="A column of sample weights.")]
+Folder = Annotated[Path | None, Option(help="A folder for model.itgam and report.html.")]
+Force = Annotated[bool, Option("--force", help="Replace output that is already there.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The seed of the search.")]
+Jobs = Annotated[int, Option(help="Local workers. -1 is one for each core.", rich_help_panel="Cluster")]
+Scheduler = Annotated[
+    str | None, Option(help="The address of a Dask scheduler to use instead.", rich_help_panel="Cluster")
+]
+
+
+def _reading(description: str, *names: str) -> Any:
+    return Option(*names, help=description, rich_help_panel="Reading the table")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of `itgam.data.reading.read_table`."""
+
+    exclude: Annotated[list[str] | None, _reading("A column to ignore. Repeat it for more.")] = None
+    categorical: Annotated[list[str] | None, _reading("A column of codes to read as labels.")] = None
+    sheet: Annotated[str | None, _reading("The sheet, or the data frame of an .Rda file.")] = None
+    header_row: Annotated[int | None, _reading("The row with the column names.")] = None
+    delimiter: Annotated[str | None, _reading("The character between cells.")] = None
+    decimal: Annotated[str | None, _reading("The decimal mark: . or ,")] = None
+    day_first: Annotated[bool | None, _reading("How to read 01/02/2024.", "--day-first/--month-first")] = None
+    encoding: Annotated[str | None, _reading("The encoding of a text file, such as cp1250.")] = None
+    ragged: Annotated[bool, _reading("Accept rows that lack cells at their ends.", "--ragged")] = False
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `reading` parameter into one option for each field of `Reading`."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        reading = Reading(**{field.name: given.pop(field.name) for field in fields(Reading)})
+        command(reading=reading, **given)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    parameters = [
+        p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *inspect.signature(Reading).parameters.values())
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -1,0 +1,168 @@
+"""The component selection and smoothing operator (Lin and Zhang 2006)."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from itgam.arrays import Bools, Floats, Ints
+from itgam.checks import check_number
+from itgam.comparison.additive import Additive
+from itgam.comparison.method import Method
+from itgam.comparison.solvers import Linear, capped_nonnegative, deviances, normal_equations, penalised_fit
+from itgam.comparison.tuning import held_out_losses, simplest_good
+from itgam.gam.design import Design
+from itgam.gam.table import Feature, Table
+
+_MAX_DISTINCT = 2000
+_PENALTIES = np.logspace(1, -5, 10)  # nλ₀; the kernels have no units, so neither does this
+
+
+@dataclass(repr=False, eq=False)
+class COSSO(Method):
+    """The paper's one-step update: fit at θ = 1, solve for θ ≥ 0 with Σθ ≤ M, and fit again.
+
+    λ₀, and then M, are chosen by cross-validation. It departs from the paper in these ways. The solution
+    is spanned by a random subset of the rows, so memory grows with n and not n². A feature with over 2,000
+    values is rounded to that many steps in training. The step for θ moves the intercept too. The least M
+    within one standard error of the best is taken.
+
+    Parameters
+    ----------
+    n_basis : int
+        The rows that span the solution.
+    n_folds : int
+
+    The other parameters are those of `Method`.
+    """
+
+    _: KW_ONLY
+    n_basis: int = 150
+    n_folds: int = 5
+
+    def learn(self, design: Design) -> Additive:
+        check_number("n_basis", self.n_basis, 1)
+        table = design.table
+        points = np.random.default_rng(self._seed()).permutation(table.n_rows)[: self.n_basis]
+        problem, count = Problem(table, points), len(table.features)
+        penalty = _PENALTIES[held_out_losses(table.y, self.n_folds, problem.penalty_losses).sum(1).argmin()]
+        caps = np.r_[0, np.geomspace(0.1, 2 * count, 12)]
+        cap = caps[
+            simplest_good(held_out_losses(table.y, self.n_folds, partial(problem.cap_losses, penalty, caps)))
+        ]
+        rows = np.ones(table.n_rows, dtype=bool)
+        ((theta, fit, _),) = problem.one_step(penalty, np.array([cap]), rows)
+        terms = {
+            j: (kernel, theta[j] * fit.coefficients)
+            for j, kernel in enumerate(problem.kernels)
+            if theta[j] > 0
+        }
+        tuning = {"n_lambda": float(penalty), "M": float(cap)}
+        return Additive(table.family, fit.intercept, terms, tuning=tuning)
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """One feature's reproducing kernel, between any values and those at the basis `points`."""
+
+    points: Floats
+    low: float
+    high: float
+    n_levels: int  # 0 for a smooth
+
+    @classmethod
+    def of(cls, feature: Feature, points: Floats) -> "Kernel":
+        levels = 0 if feature.kind == "smooth" else len(feature.observed)
+        return cls(points, feature.observed[0], feature.observed[-1], levels)
+
+    def __call__(self, x: Floats) -> Floats:
+        if self.n_levels:
+            # Scaled so that two levels weigh as much as a smooth's straight line: 1/12 on the diagonal.
+            matrix = ((x[:, None] == self.points) - 1 / self.n_levels) / 6
+        else:
+            s, t = (((v - self.low) / (self.high - self.low)).clip(0, 1) for v in (x[:, None], self.points))
+            matrix = sobolev(s, t)
+        gaps, point_gaps = np.isnan(x)[:, None], np.isnan(self.points)
+        return np.where(gaps | point_gaps, (gaps & point_gaps) / 6, matrix)
+
+
+def sobolev(s: Floats, t: Floats) -> Floats:
+    """k₁(s)k₁(t) + k₂(s)k₂(t) − k₄(|s − t|): the second-order Sobolev space on [0, 1], less its constants."""
+    a, b, square = s - 0.5, t - 0.5, (np.abs(s - t) - 0.5) ** 2
+    return a * b + (a**2 - 1 / 12) * (b**2 - 1 / 12) / 4 - (square**2 - square / 2 + 7 / 240) / 24
+
+
+class Problem:
+    """A table's kernels, kept once for each distinct value."""
+
+    def __init__(self, table: Table, points: Ints) -> None:
+        self.family, self.y, self.points = table.family, table.y, points
+        features = [_rounded(feature) for feature in table.features]
+        self.kernels = [Kernel.of(feature, feature.values[points]) for feature in features]
+        self._stack = np.vstack(
+            [kernel(f.distinct) for kernel, f in zip(self.kernels, features, strict=True)]
+        )
+        starts = np.cumsum([0, *(len(feature.distinct) for feature in features[:-1])])
+        self._index = np.column_stack([feature.index for feature in features]) + starts
+        self._at_one = self._ridge_form(np.ones(len(features)))
+
+    def smooth(
+        self, theta: Floats, penalty: float, rows: Bools, eta: Floats | None = None
+    ) -> tuple[Linear, Floats]:
+        """The smoothing spline with kernel Σθⱼ·Kⱼ, fitted on `rows`, and its η at every row."""
+        columns, back = self._at_one if (theta == 1).all() else self._ridge_form(theta)
+        ridge = penalty * np.eye(columns.shape[1])
+        fit = penalised_fit(
+            self.family, self.y[rows], columns[rows], ridge, None if eta is None else eta[rows]
+        )
+        return Linear(fit.intercept, back @ fit.coefficients), fit(columns)
+
+    def one_step(self, penalty: float, caps: Floats, rows: Bools) -> list[tuple[Floats, Linear, Floats]]:
+        """For each M: θ, the spline at that θ, and its η."""
+        first, eta = self.smooth(np.ones(len(self.kernels)), penalty, rows)
+        components = (self._stack @ first.coefficients)[self._index]
+        norms = first.coefficients @ components[self.points]
+        normal = normal_equations(self.family, self.y[rows], components[rows], eta[rows])
+        path = []
+        for cap in caps:
+            theta = capped_nonnegative(normal.gram, normal.moment - penalty * norms / 2, cap)
+            path.append((theta, *self.smooth(theta, penalty, rows, eta)))
+            eta = path[-1][2]
+        return path
+
+    def penalty_losses(self, train: Bools) -> Floats:
+        """The other rows' deviances at θ = 1, for each λ₀."""
+        losses, eta = [], None
+        for penalty in _PENALTIES:
+            eta = self.smooth(np.ones(len(self.kernels)), penalty, train, eta)[1]
+            losses.append(deviances(self.family, self.y[~train], eta[~train]))
+        return np.array(losses)
+
+    def cap_losses(self, penalty: float, caps: Floats, train: Bools) -> Floats:
+        """The other rows' deviances after the one-step update, for each M."""
+        path = self.one_step(penalty, caps, train)
+        return np.array([deviances(self.family, self.y[~train], eta[~train]) for _, _, eta in path])
+
+    def _ridge_form(self, theta: Floats) -> tuple[Floats, Floats]:
+        """Columns on which the spline's penalty is a plain ridge, and the map back to the paper's c."""
+        n_rows, used = len(self.y), np.flatnonzero(theta)
+        entries = (
+            np.tile(theta[used], n_rows),
+            self._index[:, used].ravel(),
+            len(used) * np.arange(n_rows + 1),
+        )
+        kernel = sparse.csr_array(entries, (n_rows, len(self._stack))) @ self._stack
+        sizes, directions = np.linalg.eigh(kernel[self.points])
+        kept = sizes > 1e-10 * sizes[-1]
+        back = directions[:, kept] / np.sqrt(sizes[kept])
+        return kernel @ back, back
+
+
+def _rounded(feature: Feature) -> Feature:
+    x = feature.observed
+    if len(x) <= _MAX_DISTINCT:
+        return feature
+    step = (x[-1] - x[0]) / _MAX_DISTINCT
+    distinct, index = np.unique(x[0] + step * np.round((feature.values - x[0]) / step), return_inverse=True)
+    return Feature(feature.name, feature.kind, distinct, index)

@@ -1,0 +1,79 @@
+"""The nonnegative garrote for additive models (Cantoni, Mills Flemming and Ronchetti 2011)."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from itgam.arrays import Bools, Floats
+from itgam.comparison.additive import Additive
+from itgam.comparison.full_gam import solve_full
+from itgam.comparison.method import Method
+from itgam.comparison.solvers import Linear, capped_nonnegative, deviances, fisher_scoring, penalised_fit
+from itgam.comparison.tuning import held_out_losses, simplest_good
+from itgam.gam.design import Design, side_by_side, spans
+from itgam.gam.families import Family
+from itgam.gam.fitting import Solution, term_spans
+
+
+@dataclass(repr=False, eq=False)
+class Garrote(Method):
+    """Fit the full GAM, and scale its components by factors c ≥ 0 with Σc ≤ s.
+
+    s is chosen by cross-validation. Each fold refits the components, at the smoothing parameters of the
+    full fit. For a binary target the deviance takes the place of the paper's sum of squares, and for
+    either the least s within one standard error of the best is taken.
+
+    Parameters
+    ----------
+    n_folds : int
+
+    The other parameters are those of `Method`.
+    """
+
+    _: KW_ONLY
+    n_folds: int = 5
+
+    def learn(self, design: Design) -> Additive:
+        family, y, full = design.table.family, design.table.y, solve_full(design)
+        blocks = [design.columns(j, k) for j, k in full.fit.sizes.items()]
+        columns, penalty = side_by_side(blocks, len(y)), penalty_matrix(design, full)
+        positions = spans([block.shape[1] for block in blocks])
+        caps = np.linspace(0, len(blocks), min(4 * len(blocks), 40) + 1)
+
+        def components(coefficients: Floats) -> Floats:
+            return np.column_stack([columns[:, span] @ coefficients[span] for span in positions])
+
+        def losses(train: Bools) -> Floats:
+            refit = penalised_fit(family, y[train], columns[train], penalty, full.linear_predictor[train])
+            parts = components(refit.coefficients)
+            seen, unseen = parts[train], parts[~train]
+            return np.array(
+                [deviances(family, y[~train], shrink(family, y[train], seen, s)(unseen)) for s in caps]
+            )
+
+        cap = caps[simplest_good(held_out_losses(y, self.n_folds, losses))]
+        intercept, factors = shrink(family, y, components(np.array(full.fit.coefficients[1:])), cap)
+        model = Additive.of_fit(design, full.fit)
+        terms = {j: (basis, factors[j] * beta) for j, (basis, beta) in model.terms.items() if factors[j] > 0}
+        return replace(model, intercept=intercept, terms=terms, tuning={"s": float(cap)})
+
+
+def shrink(family: Family, y: Floats, components: Floats, cap: float) -> Linear:
+    """The factors c ≥ 0 with Σc ≤ `cap` that give the least deviance."""
+    return fisher_scoring(
+        family, y, components, lambda normal: capped_nonnegative(normal.gram, normal.moment, cap)
+    )
+
+
+def penalty_matrix(design: Design, solution: Solution) -> Floats:
+    """The penalty that mgcv chose. A term's edf is its width less λ·tr(V·S) / scale, which gives its λ."""
+    fit, blocks = solution.fit, []
+    for (j, k), span, edf in zip(fit.sizes.items(), term_spans(design, fit.sizes), fit.edfs, strict=True):
+        basis = design.basis(j, k)
+        if basis.penalty is None:
+            blocks.append(np.zeros((basis.width, basis.width)))
+        else:
+            trace = np.sum(solution.covariance[span, span] * basis.penalty)
+            blocks.append(basis.penalty * fit.scale * max(basis.width - edf, 0) / max(abs(trace), 1e-100))
+    return block_diag(*blocks)

@@ -1,0 +1,83 @@
+"""Block HSIC Lasso (Climente-González, Azencott, Kaski and Yamada 2019)."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from sklearn.linear_model import lars_path_gram
+
+from itgam.arrays import Floats, Ints
+from itgam.checks import check_number
+from itgam.comparison.filters import Filter
+from itgam.gam.table import Table
+
+_NUMBERS_AT_ONCE = 1_000_000
+
+
+@dataclass(repr=False, eq=False)
+class HSICLasso(Filter):
+    """A nonnegative lasso of the target's kernel matrices on those of the features, in blocks of rows.
+
+    Numbers are standardised and get a Gaussian kernel of width 1. Factors and classes get the delta
+    kernel, and a missing value is like no other value but a missing one. Features rank in the order in
+    which they enter the path of LARS.
+
+    Parameters
+    ----------
+    block_size : int
+    n_permutations : int
+        How often the rows are dealt into blocks. Rows that fill no block are left out of that deal.
+
+    The other parameters are those of `Filter`.
+    """
+
+    _: KW_ONLY
+    block_size: int = 20
+    n_permutations: int = 3
+
+    def rank(self, table: Table) -> list[int]:
+        check_number("block_size", self.block_size, 2)
+        check_number("n_permutations", self.n_permutations, 1)
+        generator, size = np.random.default_rng(self._seed()), min(self.block_size, table.n_rows)
+        deals = [
+            generator.permutation(table.n_rows)[table.n_rows % size :] for _ in range(self.n_permutations)
+        ]
+        path = lasso_path(block_hsic(table, np.reshape(deals, (-1, size))))
+        return list(dict.fromkeys(j for weights in path for j in np.flatnonzero(weights > 0).tolist()))
+
+
+def lasso_path(hsic: Floats) -> Floats:
+    """The features' weights at each knot of the nonnegative lasso, as an array (knots, features)."""
+    if hsic[-1, :-1].max() <= 0:
+        return np.zeros((1, len(hsic) - 1))
+    options = {"n_samples": 1, "method": "lasso", "positive": True, "max_iter": 5 * len(hsic)}
+    return lars_path_gram(hsic[-1, :-1].copy(), hsic[:-1, :-1].copy(), **options)[2].T
+
+
+def block_hsic(table: Table, blocks: Ints) -> Floats:
+    """The normalised HSIC of each two features, with the target last, averaged over `blocks` of rows."""
+    variables = [(feature.values, feature.kind == "factor") for feature in table.features]
+    variables.append((table.y, table.family.name == "binomial"))
+    variables = [
+        (x if is_label else (x - np.nanmean(x)) / np.nanstd(x), is_label) for x, is_label in variables
+    ]
+    total = np.zeros((len(variables), len(variables)))
+    step = max(1, _NUMBERS_AT_ONCE // (len(variables) * blocks.shape[1] ** 2))
+    for start in range(0, len(blocks), step):
+        rows = blocks[start : start + step]
+        vectors = np.array([_kernels(x[rows], is_label).ravel() for x, is_label in variables])
+        total += vectors @ vectors.T
+    return total / len(blocks)
+
+
+def _kernels(x: Floats, is_label: bool) -> Floats:
+    """For each row of `x`, its kernel matrix, centred and scaled to a norm of 1."""
+    a, b = x[:, :, None], x[:, None, :]
+    kernels = (a == b).astype(float) if is_label else np.exp(-((a - b) ** 2) / 2)
+    if np.isnan(x).any():
+        kernels = np.nan_to_num(kernels) + (np.isnan(a) & np.isnan(b))
+    if is_label:  # each class counts alike, whatever its size
+        kernels /= kernels.sum(axis=2, keepdims=True)
+    kernels -= kernels.mean(axis=1, keepdims=True)
+    kernels -= kernels.mean(axis=2, keepdims=True)
+    # A variable that is constant in a block says nothing there.
+    return kernels / np.sqrt(np.einsum("bij,bij->b", kernels, kernels)).clip(min=1e-9)[:, None, None]

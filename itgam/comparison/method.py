@@ -1,0 +1,177 @@
+"""The interface that every comparison method has."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from itgam.arrays import Floats
+from itgam.checks import check_choice
+from itgam.data.columns import first_cell
+from itgam.data.frames import prediction_frame, training_frame
+from itgam.data.targets import target_series, two_classes
+from itgam.errors import InputError
+from itgam.gam.design import Design
+from itgam.gam.encoding import Training, encode_training
+from itgam.gam.families import get_family
+from itgam.gam.fitting import concurvity
+from itgam.gam.response import Response
+from itgam.gam.table import Subset, Table
+from itgam.rbridge.jobs import Job, open_pool, run_all
+
+FAMILIES = ("gaussian", "binomial")
+
+
+class Model(Protocol):
+    """What a method learns. Features are numbered as in the table that it learnt from."""
+
+    @property
+    def subset(self) -> Subset:
+        """The features that it uses."""
+
+    @property
+    def sizes(self) -> Mapping[int, int]:
+        """Each feature's k, if mgcv fitted it."""
+
+    def mean(self, values: Mapping[int, Floats], n_rows: int) -> Floats:
+        """The expected target, from the values of the features that it uses."""
+
+
+@dataclass(repr=False, eq=False)
+class Method(BaseEstimator):
+    """A way to choose features and predict from them, as a scikit-learn estimator.
+
+    Parameters
+    ----------
+    family : {"gaussian", "binomial"}
+        A regressor, or a classifier for two classes.
+    n_jobs, client, timeout
+        As for `itgam.GAMRegressor`. A fit is one task on one worker.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    selected_features_ : list of str
+        In the order of the columns.
+    concurvity_ : Series
+        Each selected feature's worst concurvity with the others.
+    model_ : Model
+    classes_ : ndarray of shape (2,)
+        For the binomial family.
+    """
+
+    family: str = "gaussian"
+    _: KW_ONLY
+    n_jobs: int | None = -1
+    client: Any = None
+    timeout: float | None = None
+    random_state: Any = 0
+
+    def learn(self, design: Design) -> Model:
+        """Run the algorithm on an encoded table. This runs on a worker."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose features and fit their model. The arguments are those of `itgam.GAMRegressor.fit`."""
+        self.__dict__.pop("model_", None)
+        frame = training_frame(self, X)
+        training = encode(frame, target_series(y, frame), self.family)
+        table = training.table
+        job = Job(f"method: {type(self).__name__}", (self._without_client(), table), job_seconds(table))
+        with open_pool(self.client, self.n_jobs, self.timeout) as pool:
+            ((model, worst),) = run_all(pool, _learn, [job])
+        features = {j: table.features[j] for j in model.subset}
+        self._inputs = {j: (training.sources[f.name], f.has_missing) for j, f in features.items()}
+        self.selected_features_ = [name for name in training.sources if name in worst]
+        self.concurvity_ = pd.Series(worst, self.selected_features_, float, "concurvity")
+        if self._is_binary():
+            self.classes_ = pd.Series(training.response.classes).to_numpy()
+        self.model_: Model = model
+        return self
+
+    def _is_binary(self) -> bool:
+        return self.family == "binomial"
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The expected target, or the likelier class."""
+        mean = self._mean(X)
+        return self.classes_[(mean > 0.5).astype(int)] if self._is_binary() else mean
+
+    @available_if(_is_binary)
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's probability."""
+        mean = self._mean(X)
+        return np.column_stack([1 - mean, mean])
+
+    def score(self, X: Any, y: Any) -> float:
+        """R², or the accuracy, as scikit-learn's estimators give."""
+        return float((accuracy_score if self._is_binary() else r2_score)(y, self.predict(X)))
+
+    def _mean(self, X: Any) -> Floats:
+        check_is_fitted(self, "model_")
+        frame, values = prediction_frame(self, X), {}
+        for j, (column, has_missing) in self._inputs.items():
+            values[j] = column.encode(frame)
+            if not has_missing and np.isnan(values[j]).any():
+                raise InputError(
+                    f"{first_cell(frame[column.name], np.isnan(values[j]))}, but it is never missing in "
+                    "the training rows. Fill it in, or drop the row."
+                )
+        return self.model_.mean(values, len(frame))
+
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _without_client(self) -> Self:
+        bare = copy(self)
+        bare.client = None
+        return bare
+
+    def __sklearn_clone__(self) -> Self:
+        # A client is a live connection: clones share it.
+        return BaseEstimator.__sklearn_clone__(self._without_client()).set_params(client=self.client)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.required = True
+        if self._is_binary():
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags(multi_class=False)
+        else:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags
+
+
+def encode(frame: pd.DataFrame, y: pd.Series, family: str) -> Training:
+    """Check and encode the training rows."""
+    check_choice("family for a comparison called", family, FAMILIES)
+    classes = tuple(two_classes(y.dropna()).tolist()) if family == "binomial" else ()
+    response = Response(str(y.name), get_family(family), classes)
+    return encode_training(frame, y, np.ones(len(y)), response, {})
+
+
+def job_seconds(table: Table) -> float:
+    """A rough forecast of the time that one method takes."""
+    return 0.1 + 1e-6 * table.n_rows * len(table.features) ** 2
+
+
+def worst_concurvity(design: Design, subset: Subset, sizes: Mapping[int, int]) -> dict[str, float]:
+    """Each feature's worst concurvity on mgcv's bases, at the given sizes or else at the first."""
+    ks = {j: sizes.get(j, design.first_k(j)) for j in subset}
+    # The worst case does not depend on the coefficients.
+    coefficients = np.zeros(1 + sum(design.basis(j, k).width for j, k in ks.items()))
+    worst = concurvity(design, ks, coefficients)[:, 0]
+    return dict(zip(design.table.names(subset), worst.tolist(), strict=True))
+
+
+def _learn(_: object, method: Method, table: Table) -> tuple[Model, dict[str, float]]:
+    design = Design(table)
+    model = method.learn(design)
+    return model, worst_concurvity(design, model.subset, model.sizes)

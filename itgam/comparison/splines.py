@@ -1,0 +1,33 @@
+"""P-splines (Eilers and Marx): B-splines on equidistant knots, with a penalty on differences."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from itgam.gam.basis import Basis, _with_missing_level
+from itgam.gam.table import Feature
+
+INTERIOR_KNOTS = 20
+
+
+def p_spline(feature: Feature, degree: int, differences: int) -> Basis:
+    """A feature's centred P-spline, turned so that its penalty is diagonal.
+
+    The constant is left to the intercept. Beyond the range of the feature the spline is a straight line.
+    """
+    x = feature.observed
+    knots = np.linspace(x[0], x[-1], INTERIOR_KNOTS + 2)
+    count = INTERIOR_KNOTS + degree + 1
+    steps = np.diff(np.eye(count), differences, axis=0)
+    sizes, directions = np.linalg.eigh(steps.T @ steps)
+    # The penalty leaves the polynomials of lower order alone.
+    powers = np.vander(np.linspace(-1, 1, count), differences, increasing=True)[:, 1:]
+    coefficients = np.hstack([powers, directions[:, differences:]])
+    penalty = np.diag(np.r_[np.zeros(differences - 1), sizes[differences:]])
+    spline = BSpline(np.arange(-degree, len(knots) + degree), coefficients, degree)
+    grid = np.arange(len(knots))
+    basis = Basis(knots, spline(grid), spline(grid, 1) / (knots[1] - knots[0]), None, penalty)
+    counts = feature.counts[: len(x)]
+    basis = replace(basis, values=basis.values - counts @ basis(x) / counts.sum())
+    return _with_missing_level(basis, 1 - counts.sum() / len(feature.index)) if feature.has_missing else basis

@@ -1,0 +1,117 @@
+"""The rows that each fit of a comparison learns from, and those that it is scored on."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import KFold, StratifiedKFold
+
+from itgam.arrays import Bools, Ints
+from itgam.checks import check_number
+from itgam.comparison.method import encode
+from itgam.comparison.trial import Rows
+from itgam.data.columns import describe_columns, label
+from itgam.data.frames import prediction_frame, training_frame
+from itgam.data.targets import target_series
+from itgam.errors import InputError
+from itgam.gam.encoding import Training
+
+
+class Plan(NamedTuple):
+    """The data of a comparison.
+
+    Attributes
+    ----------
+    splits : list of (train, test)
+        Positions in `rows`. The first split trains on all the training rows.
+    training : Training
+        Those rows, encoded.
+    """
+
+    rows: Rows
+    splits: list[tuple[Ints, Ints]]
+    training: Training
+    notes: list[str]
+
+    @property
+    def scored(self) -> Ints:
+        """The test rows of each split in turn."""
+        return np.concatenate([test for _, test in self.splits])
+
+
+def plan_splits(X: Any, y: Any, X_test: Any, y_test: Any, family: str | None, cv: Any, seed: int) -> Plan:
+    """Check the tables, and divide their rows."""
+    if (X_test is None) != (y_test is None):
+        raise InputError("Give both X_test and y_test, or neither to use cross-validation.")
+    reader = BaseEstimator()
+    frame = training_frame(reader, X)
+    target = target_series(y, frame)
+    is_binary = family == "binomial" if family else target.nunique() == 2
+    training = encode(frame, target, family or ("binomial" if is_binary else "gaussian"))
+    notes = [f"Left out {name!r}: {why}." for name, why in training.left_out.items()]
+    n_train, names = int(target.count()), list(training.sources)
+    if X_test is not None:
+        test = prediction_frame(reader, X_test)
+        for column in training.sources.values():
+            if column.name not in test or getattr(column, "kind", "") != "category":
+                column.encode(test)  # a column that is absent or holds a stray word is an error now
+        frame = pd.concat([frame[names], test[names]])
+        target = pd.concat([target, target_series(y_test, test).rename(target.name)])
+    has_target = target.notna().to_numpy()
+    if not has_target.all():
+        notes.append(f"Dropped {(~has_target).sum():,} of {len(target):,} rows with no target.")
+    frame, target = frame.loc[has_target, names], target[has_target]
+    coded = training.response.encode(target).astype(int if is_binary else float)
+    rows, train = Rows(frame, pd.Series(coded, frame.index, name=target.name), is_binary), np.arange(n_train)
+    splits = [(train, np.arange(n_train, len(frame)))] + (_folds(rows, cv, seed) if X_test is None else [])
+    splits, note = _without_new_values(frame, splits)
+    return Plan(rows, splits, training, notes + note)
+
+
+def _folds(rows: Rows, cv: Any, seed: int) -> list[tuple[Ints, Ints]]:
+    if isinstance(cv, str) or not (hasattr(cv, "split") or hasattr(cv, "__iter__")):
+        check_number("cv", cv, 2)
+        most = rows.y.value_counts().min() if rows.is_binary else len(rows.y)
+        if int(cv) > most:
+            whose = "The rarer class" if rows.is_binary else "The table"
+            raise InputError(f"{whose} has {most} row(s), too few for {cv} folds. Use fewer, or test rows.")
+        cv = (StratifiedKFold if rows.is_binary else KFold)(cv, shuffle=True, random_state=seed)
+    pairs = cv.split(rows.frame, rows.y) if hasattr(cv, "split") else cv
+    folds = [(np.asarray(train), np.asarray(test)) for train, test in pairs]
+    if not folds or np.bincount(np.concatenate([test for _, test in folds])).max() > 1:
+        raise InputError(
+            "cv must test each row at most once, because the bootstrap takes rows as independent."
+        )
+    return folds
+
+
+def _without_new_values(
+    frame: pd.DataFrame, splits: list[tuple[Ints, Ints]]
+) -> tuple[list[tuple[Ints, Ints]], list[str]]:
+    """Score every method on the same rows: those with no level or gap that the training rows lack."""
+    kept = []
+    culprits: dict[str, Bools] = {}
+    for train, test in splits:
+        is_new = _new_values(frame.iloc[train], frame.iloc[test])
+        kept.append((train, test[~np.any([np.zeros(len(test), dtype=bool), *is_new.values()], axis=0)]))
+        culprits |= is_new
+    before, after = (sum(len(test) for _, test in pairs) for pairs in (splits, kept))
+    reason = f"a level or a missing value that is new in {', '.join(map(repr, culprits))}"
+    if after < 2:
+        why = f" The others have {reason}. Recode it, or leave that column out." if culprits else ""
+        raise InputError(f"{after} test row(s) can be scored, and a comparison needs more.{why}")
+    return kept, [f"{before - after:,} of {before:,} test rows are not scored: they have {reason}."] * bool(
+        culprits
+    )
+
+
+def _new_values(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, Bools]:
+    found = {}
+    for column in describe_columns(train)[0] if len(test) else ():
+        values = test[column.name]
+        is_known = values.astype(object).map(label).isin(column.levels) if column.levels else True
+        is_new = ~np.where(values.isna(), train[column.name].hasnans, is_known)
+        if is_new.any():
+            found[column.name] = is_new
+    return found

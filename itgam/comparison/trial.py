@@ -1,0 +1,152 @@
+"""Fit one estimator on some rows and predict others. This runs on a worker."""
+
+import pickle
+import time
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
+
+from itgam.arrays import Floats, Ints
+from itgam.comparison.method import Method
+from itgam.data.columns import describe_columns
+from itgam.errors import ItgamError
+from itgam.estimators.base import BaseGAM
+from itgam.symtree.estimator import SymTreeRegressor
+from itgam.symtree.inputs import features_of
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Every row of a comparison. A binary target is coded as 0 and 1."""
+
+    frame: pd.DataFrame
+    y: pd.Series
+    is_binary: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """What one fit gave.
+
+    Attributes
+    ----------
+    predicted : array
+        The expected target, or the probability of the second class, at each test row.
+    features : tuple of str
+    concurvity : dict or None
+        Each feature's worst concurvity, if the estimator knows it.
+    failure : str
+        Why there is no result, if there is none.
+    """
+
+    predicted: Floats = field(default_factory=lambda: np.empty(0))
+    features: tuple[str, ...] = ()
+    concurvity: dict[str, float] | None = None
+    seconds: float = np.nan
+    notes: tuple[str, ...] = ()
+    failure: str = ""
+
+
+def run_pickled(rows: Rows, pickled: bytes, train: Ints, test: Ints) -> Trial | None:
+    """`run_trial`, or None if this worker cannot import the estimator."""
+    try:
+        estimator = pickle.loads(pickled)
+    except Exception:
+        return None
+    return run_trial(rows, estimator, train, test)
+
+
+def run_trial(rows: Rows, estimator: Any, train: Ints, test: Ints) -> Trial:
+    """Fit and predict. A failure is a result, so that the other methods can go on."""
+    tables, y = (rows.frame.iloc[train], rows.frame.iloc[test]), rows.y.iloc[train]
+    try:
+        try:
+            return _attempt(estimator, *tables, y, rows.is_binary, {})
+        except (ValueError, TypeError):
+            is_plain = all(dtype.kind in "biuf" for dtype in rows.frame.dtypes) and rows.frame.notna().all(
+                axis=None
+            )
+            if is_plain or isinstance(estimator, Method | BaseGAM):
+                raise
+        seen, unseen, owners = as_numbers(*tables)
+        return _attempt(estimator, seen, unseen, y, rows.is_binary, owners)
+    except Exception as error:
+        kind = "" if isinstance(error, ItgamError) else f"{type(error).__name__}: "
+        return Trial(failure=" ".join(f"{kind}{error}".split()))
+
+
+def as_numbers(train: pd.DataFrame, test: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
+    """Both tables with indicators for levels and medians in gaps, and each new column's source."""
+    both, columns, owners = pd.concat([train, test]), {}, {}
+    for feature in features_of(describe_columns(train)[0]):
+        values = feature.column.encode(both)
+        if feature.level is not None:
+            values = (values == feature.level).astype(float)
+        columns[feature.name] = np.nan_to_num(values, nan=np.nanmedian(values[: len(train)]))
+        owners[feature.name] = feature.column.name
+    table = pd.DataFrame(columns, both.index)
+    return table.iloc[: len(train)], table.iloc[len(train) :], owners
+
+
+def _attempt(
+    estimator: Any,
+    train: pd.DataFrame,
+    test: pd.DataFrame,
+    y: pd.Series,
+    is_binary: bool,
+    owners: dict[str, str],
+) -> Trial:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        started, model = time.perf_counter(), clone(estimator, safe=False)
+        model.fit(train, y)
+        seconds = time.perf_counter() - started
+        predicted = _predict(model, test, is_binary) if len(test) else np.empty(0)
+    if not np.isfinite(predicted).all():
+        return Trial(failure="Some of its predictions are not finite.")
+    notes = ["It was given indicators for text, and medians for missing values."] if owners else []
+    notes += [" ".join(str(w.message).split()) for w in caught if issubclass(w.category, UserWarning)]
+    features = tuple(dict.fromkeys(owners.get(name, name) for name in _features(model, list(train.columns))))
+    worst = model.terms_["concurvity"] if isinstance(model, BaseGAM) else None
+    worst = model.concurvity_ if isinstance(model, Method) else worst
+    return Trial(predicted, features, None if worst is None else dict(worst), seconds, tuple(notes))
+
+
+def _predict(model: Any, test: pd.DataFrame, is_binary: bool) -> Floats:
+    if is_binary and hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(test), dtype=float)[:, 1]
+    if hasattr(model, "__sklearn_tags__") and is_classifier(model):
+        raise ItgamError(
+            "It gives no probabilities. Wrap it in CalibratedClassifierCV."
+            if is_binary
+            else "It is a classifier, and the target is continuous."
+        )
+    predicted = np.asarray(model.predict(test), dtype=float).reshape(len(test))
+    return predicted.clip(0, 1) if is_binary else predicted
+
+
+def _features(model: Any, names: list[str]) -> list[str]:
+    """The columns that a fitted estimator uses, as far as it tells. Otherwise all of them."""
+    if isinstance(model, SymTreeRegressor):
+        return [model.formula_.features[j].column.name for j in sorted(model.formula_.total.columns)]
+    if isinstance(model, BaseGAM):
+        return list(model.terms_.index)
+    if isinstance(model, Method):
+        return model.selected_features_
+    if isinstance(model, Pipeline):
+        try:
+            passed = list(model[:-1].get_feature_names_out(names)) if len(model) > 1 else names
+        except (AttributeError, ValueError):
+            return names
+        return _features(model[-1], passed) if set(passed) <= set(names) else names
+    if hasattr(model, "best_estimator_"):
+        return _features(model.best_estimator_, names)
+    for attribute in ("support_", "coef_", "feature_importances_"):
+        weights = np.ravel(getattr(model, attribute, ()))
+        if len(weights) == len(names) and weights.dtype.kind in "bf":
+            return [name for name, weight in zip(names, weights, strict=True) if weight]
+    return names

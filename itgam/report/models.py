@@ -1,0 +1,179 @@
+"""The reports of a selection and of a formula."""
+
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+from sklearn.base import is_classifier
+
+from itgam import __version__, plots
+from itgam.estimators.holdout import HeldOut
+from itgam.gam.evaluation import with_residuals
+from itgam.gam.tables import rug_table
+from itgam.metrics import LABELS
+from itgam.report.page import Block, Code, Picture, render
+from itgam.storage.files import LOCAL_SETTINGS
+from itgam.symbolic.gam_formula import GAMFormula
+
+
+def selection_report(
+    model: Any,
+    held_out: HeldOut | None,
+    formula: GAMFormula | None,
+    notes: list[str],
+    run: Mapping[str, object],
+) -> str:
+    """The page for a fitted HGHS estimator. `notes` are remarks on the data, and `run` names its inputs."""
+    gam, summary, names = model.model_, model.summary(), model.selected_features_
+    effects, rug = model.effects(), rug_table(gam)
+    pictures = [
+        Picture.of(
+            plots.plot_effects(effects, rug, gam.response.scale_name, gam.dates, name),
+            f"The effect of {name}",
+        )
+        for name in names
+    ]
+    why = model.explain().drop(index=names)
+    swaps = [
+        ""
+        if pd.isna(row.stands_in_for)
+        else f" It could stand in for {row.stands_in_for}, for {row.swap_cost:.2g} less score."
+        for row in why.itertuples()
+    ]
+    left_out = why[["status"]].assign(
+        reason=[reason + swap for reason, swap in zip(why["reason"], swaps, strict=True)]
+    )
+    performance = _performance(held_out)
+    checks: list[Block] = [*dict.fromkeys(summary.notes + notes)]
+    if held_out is not None:
+        if held_out.is_twin:
+            same = held_out.model.selected_features_ == names
+            chosen = ", ".join(held_out.model.selected_features_) or "no feature"
+            performance.insert(
+                1,
+                f"That search chose {'the same features' if same else chosen}.",
+            )
+        residuals = with_residuals(held_out.table, gam.response, held_out.model.model_.shape)
+        checks.append(
+            [
+                Picture.of(
+                    plots.plot_residuals(residuals, is_classifier(model)), "Residuals of the held-out rows"
+                )
+            ]
+        )
+    if len(names) > 1:
+        checks += [
+            "Concurvity is the share of a feature's effect that others could mimic, from 0 to 1.",
+            [Picture.of(model.plot("concurvity"), "Concurvity")],
+        ]
+    if len(basis := model.basis_check()):
+        checks += [
+            "A curve is flexible enough unless its p-value here is low and its edf is near k − 1.",
+            basis,
+        ]
+    answer = (
+        f"{gam.response.name} is best explained by {', '.join(names)}."
+        if names
+        else "No feature was selected."
+    )
+    return render(
+        f"What explains {gam.response.name}",
+        {
+            "Answer": [answer, *summary.headline[1:], *_headline_score(held_out), summary.table],
+            "Effects": [
+                f"Each shows how {gam.response.scale_name} differs from its average, with the other features "
+                "held fixed. Bands and bars are 95% intervals, and the ticks mark values in the data."
+                * bool(names),
+                pictures,
+            ],
+            "As a formula": _as_formula(formula) if formula else [],
+            "Why the other columns were left out": [left_out],
+            "Performance on held-out rows": performance,
+            "Checks": checks,
+            "Settings and versions": [summary.headline[0], _settings(model, {**run, **gam.versions})],
+        },
+    )
+
+
+def formula_report(
+    model: Any, target: str, held_out: HeldOut | None, notes: list[str], run: Mapping[str, object]
+) -> str:
+    """The page for a fitted `SymTreeRegressor`."""
+    performance, checks = _performance(held_out), list[Block](dict.fromkeys(model.summary().notes + notes))
+    if held_out is not None:
+        if held_out.is_twin:
+            performance[1:1] = ["That search found:", Code(held_out.model.text(digits=4))]
+        table = held_out.table.assign(residual=held_out.table["observed"] - held_out.table["predicted"])
+        checks.append([Picture.of(plots.plot_residuals(table), "Residuals of the held-out rows")])
+    return render(
+        f"A formula for {target}",
+        {
+            "Answer": [
+                Code(f"{target} = {model.text(digits=4)}"),
+                *model.summary().headline[1:],
+                *_headline_score(held_out),
+            ],
+            "Terms": [
+                model.terms_,
+                "In full precision, and as LaTeX:",
+                Code(model.text()),
+                Code(model.latex(digits=4)),
+            ],
+            "Shorter and longer formulas": [
+                "The chosen one has the best balance of error and length.",
+                model.equations_.drop(columns="score"),
+                [Picture.of(model.plot(), "Error against the number of terms")],
+            ],
+            "Performance on held-out rows": performance,
+            "Checks": checks,
+            "Settings and versions": [_settings(model, run)],
+        },
+    )
+
+
+def _headline_score(held_out: HeldOut | None) -> list[Block]:
+    return [f"On held-out rows: {held_out.headline}."] if held_out else []
+
+
+def _performance(held_out: HeldOut | None) -> list[Block]:
+    if held_out is None:
+        return ["No rows could be held out, so the performance on new rows is unknown."]
+    pictures = [(plots.plot_predictions, "Observed against predicted")]
+    if is_classifier(held_out.model):
+        pictures = [(plots.plot_roc, "ROC curve"), (plots.plot_calibration, "Calibration")]
+    metrics = pd.DataFrame(
+        [(LABELS[name], value) for name, value in held_out.metrics.items()], columns=["metric", "value"]
+    )
+    return [
+        str(held_out),
+        metrics.dropna(),
+        [Picture.of(plot(held_out.table), caption) for plot, caption in pictures],
+    ]
+
+
+def _as_formula(formula: GAMFormula) -> list[Block]:
+    summary = formula.summary()
+    pictures = [
+        Picture.of(
+            plots.plot_effects(formula.curves_, None, formula.response.scale_name, formula.dates, name),
+            f"The formula for {name}",
+        )
+        for name in formula.curves_.loc[formula.curves_["x"].notna(), "feature"].unique()
+    ]
+    legend = "The distance from the GAM's curve is in half-widths of its 95% band."
+    return [Code(summary.headline[0]), *summary.notes, legend, summary.table, pictures]
+
+
+def _settings(model: Any, run: Mapping[str, object]) -> pd.DataFrame:
+    # Addresses and paths are left out, because a report gets passed around.
+    settings = {k: v for k, v in model.get_params().items() if v is not None and k not in LOCAL_SETTINGS}
+    versions = {"itgam": __version__, "Python": platform.python_version()}
+    versions |= {name: version(name) for name in ("numpy", "scipy", "pandas", "scikit-learn")}
+    rows = [
+        (name, str(value))
+        for name, value in {**settings, **run, **versions}.items()
+        if value not in (None, [])
+    ]
+    return pd.DataFrame(rows, columns=["setting", "value"])

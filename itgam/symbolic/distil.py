@@ -1,0 +1,96 @@
+"""Turn a fitted GAM into a formula."""
+
+import numpy as np
+import pandas as pd
+
+from itgam.arrays import Floats
+from itgam.data.products import columns_of
+from itgam.gam.design import spans
+from itgam.gam.encoding import Training
+from itgam.gam.model import FittedGAM
+from itgam.gam.table import Table
+from itgam.gam.tables import Z_95, effect_table
+from itgam.metrics import prediction_metrics
+from itgam.symbolic.gam_formula import GAMFormula
+from itgam.symbolic.pieces import Piece, band, centred_on, distance, piece_for
+
+_STEPS = 50
+
+
+def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
+    """Find an expression for each term, and then refit all their weights together under the model's link."""
+    table, frame = training.table, training.frame(model.columns)
+    values = [term.source.encode(frame) for term in model.terms]
+    gam_eta = (
+        table.offset
+        + model.intercept
+        + sum(term.effect(x) for term, x in zip(model.terms, values, strict=True))
+    )
+    residuals, working = table.family.linearise(table.y, gam_eta, model.shape)
+    pieces = [
+        piece_for(model, i, x, residuals, working * table.weights, max_terms) for i, x in enumerate(values)
+    ]
+    blocks = [piece.columns(frame) for piece in pieces]
+    matrix = np.column_stack([np.ones(table.n_rows), *blocks])
+    weights = _refitted(matrix, table, gam_eta, model.shape)
+    positions = spans([block.shape[1] for block in blocks], start=1)
+    pieces = [piece.with_weights(weights[span]) for piece, span in zip(pieces, positions, strict=True)]
+    rows, curves = [], []
+    for position, (piece, block, x) in enumerate(zip(pieces, blocks, values, strict=True)):
+        row, curve = _fidelity(model, position, piece, x, block @ piece.weights)
+        rows.append(row)
+        curves.append(curve)
+    is_binary, inverse = table.family.name == "binomial", table.family.link.inverse
+    scores = [
+        {"rows": "training", "model": name}
+        | prediction_metrics(table.y, inverse(eta), is_binary, table.weights)
+        for name, eta in (("GAM", gam_eta), ("formula", table.offset + matrix @ weights))
+    ]
+    columns = ["feature", "formula", "n_terms", "distance", "within_band", "follows"]
+    return GAMFormula(
+        model.response,
+        float(weights[0]),
+        tuple(pieces),
+        pd.DataFrame(rows, columns=columns).set_index("feature"),
+        pd.DataFrame(scores),
+        pd.concat(curves, ignore_index=True) if curves else effect_table(model, 0),
+    )
+
+
+def _refitted(matrix: Floats, table: Table, eta: Floats, shape: float) -> Floats:
+    """The weights of the generalised linear model on `matrix`, by Fisher scoring from the GAM's `eta`."""
+    scales = np.linalg.norm(matrix, axis=0) + 1e-300
+    for _ in range(_STEPS):
+        residuals, working = table.family.linearise(table.y, eta, shape)
+        root = np.sqrt(working * table.weights)
+        weights = (
+            np.linalg.lstsq(matrix / scales * root[:, None], (eta - table.offset + residuals) * root)[0]
+            / scales
+        )
+        eta, before = table.offset + matrix @ weights, eta
+        if np.abs(eta - before).max() <= 1e-10 * np.abs(eta).max():
+            break
+    return weights
+
+
+def _fidelity(
+    model: FittedGAM, position: int, piece: Piece, x: Floats, fitted: Floats
+) -> tuple[tuple[object, ...], pd.DataFrame]:
+    """How closely a refitted piece follows its term over the training rows, and both on a grid."""
+    term, observed = model.terms[position], np.isfinite(x)
+    effect, errors = term.effect(x[observed]), band(model, position, x[observed])
+    curve = centred_on(fitted[observed], effect, errors)
+    gap, within = distance(curve, effect, errors), np.mean(np.abs(curve - effect) <= Z_95 * errors)
+    grid = effect_table(model, 200)
+    grid = grid[grid["feature"] == term.name]
+    if term.kind != "factor":
+        shift = (curve - fitted[observed])[0]
+        grid = grid.assign(formula=_along(piece, grid["x"].to_numpy()) + shift)
+    return (term.name, piece.formula.text(4), piece.formula.n_terms, gap, float(within), gap <= 1), grid
+
+
+def _along(piece: Piece, x: Floats) -> Floats:
+    """A piece where its feature has the values `x`. Of a product's columns, all but the first are then 1."""
+    first, *others = columns_of(piece.source)
+    frame = pd.DataFrame({first.name: first.decode(x)} | {column.name: 1.0 for column in others})
+    return piece.columns(frame) @ piece.weights

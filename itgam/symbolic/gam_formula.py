@@ -1,0 +1,186 @@
+"""A GAM written as a formula."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from itgam.arrays import Bools, Floats
+from itgam.data.columns import Column
+from itgam.data.frames import prediction_frame
+from itgam.data.products import covered
+from itgam.errors import InputError
+from itgam.gam.evaluation import Predictor, held_out_metrics
+from itgam.gam.model import FittedGAM
+from itgam.gam.response import Response
+from itgam.saving import Savable
+from itgam.summary import ShowsSummary, Summary
+from itgam.symbolic.pieces import Piece
+from itgam.symtree.export import to_latex, to_sympy
+from itgam.symtree.inputs import named_rows
+from itgam.symtree.terms import Sum, variable
+from itgam.symtree.text import sum_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(eq=False, repr=False)
+class GAMFormula(Savable, ShowsSummary):
+    """What ``to_formula()`` returns: an intercept and an expression for each feature, under the GAM's link.
+
+    Attributes
+    ----------
+    terms_ : DataFrame
+        For each feature, its ``formula`` and how closely that follows the GAM's term over the training rows:
+        the root mean square ``distance`` in half-widths of the 95% band, the share of rows ``within_band``,
+        and whether it ``follows``, which is a distance of at most 1.
+    scores_ : DataFrame
+        The metrics of the GAM and of the formula, on the training rows and on any test rows.
+    curves_ : DataFrame
+        The GAM's effects, with the ``formula`` beside each.
+    """
+
+    response: Response
+    intercept: float
+    pieces: tuple[Piece, ...]
+    terms_: pd.DataFrame
+    scores_: pd.DataFrame
+    curves_: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return self.text(digits=4)
+
+    @property
+    def n_terms_(self) -> int:
+        """The number of terms, not counting the intercept."""
+        return sum(piece.formula.n_terms + (piece.missing is not None) for piece in self.pieces)
+
+    @property
+    def columns(self) -> list[Column]:
+        """The input columns that a prediction needs."""
+        return self.response.needed_with(piece.source for piece in self.pieces)
+
+    @property
+    def dates(self) -> list[str]:
+        """The features that count days since 1970."""
+        return [column.name for column in self.columns if column.kind == "date"]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The expected target, or for a classifier's formula the likelier class."""
+        eta = self.linear_predictor(prediction_frame(self, X))
+        if self.response.classes:
+            return np.array(self.response.classes)[(eta > 0).astype(int)]
+        return self.response.family.link.inverse(eta)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of two classes."""
+        if self.response.family.name != "binomial":
+            raise InputError(f"A {self.response.family.name} model has no classes. Use predict().")
+        second = self.response.family.link.inverse(self.linear_predictor(prediction_frame(self, X)))
+        return np.column_stack([1 - second, second])
+
+    def linear_predictor(self, frame: pd.DataFrame) -> Floats:
+        """The formula under the link. Where a piece is undefined, an error names it and the rows."""
+        eta = self.intercept + self.response.offsets(frame)
+        for piece in self.pieces:
+            with np.errstate(all="ignore"):
+                part = piece.columns(frame) @ piece.weights
+            if not np.isfinite(part).all():
+                raise InputError(
+                    f"{piece.formula.text(4)} is undefined in {named_rows(frame.index, ~np.isfinite(part))}, "
+                    f"where {piece.source.name} is missing or out of range. Correct or drop those rows."
+                )
+            eta += part
+        return eta
+
+    def text(self, *, digits: int | None = None) -> str:
+        """The expected target as plain text, with constants to `digits` significant digits or in full."""
+        parts = [sum_text(Sum(constant=self.intercept), [], digits)]
+        for piece in self.pieces:
+            part = piece.formula.text(digits)
+            if piece.missing is not None:
+                level = sum_text(Sum(constant=piece.missing), [], digits)
+                part = f"({level} if {piece.source.name} is missing else {part})"
+            parts += [part] * (part != "0")
+        for column, form in ((self.response.offset, "{}"), (self.response.exposure, "log({})")):
+            parts += (
+                [form.format(sum_text(Sum((variable(0),), (1.0,)), [column.name], None))] if column else []
+            )
+        total = parts[0] + "".join(f" - {part[1:]}" if part[0] == "-" else f" + {part}" for part in parts[1:])
+        forms = {"identity": "{}", "log": "exp({})", "logit": "1/(1 + exp(-({})))"}
+        return forms[self.response.family.link.name].format(total)
+
+    def sympy(self, *, digits: int | None = None, link: bool = False) -> Any:
+        """The expected target as a SymPy expression, or with `link` the linear predictor.
+
+        Symbols are the column names. ``name[level]`` is 1 in the rows with that level, ``name[missing]`` is
+        true where the feature is missing, and a date counts days since 1970.
+        """
+        import sympy
+
+        total = to_sympy(Sum(constant=self.intercept), [], digits)
+        for piece in self.pieces:
+            part = piece.formula.sympy(digits)
+            if piece.missing is not None:
+                is_missing = sympy.Symbol(f"{piece.source.name}[missing]")
+                part = sympy.Piecewise(
+                    (to_sympy(Sum(constant=piece.missing), [], digits), is_missing), (part, True)
+                )
+            total += part
+        for column, form in ((self.response.offset, sympy.Id), (self.response.exposure, sympy.log)):
+            total += form(sympy.Symbol(column.name)) if column else 0
+        name = self.response.family.link.name
+        if link or name == "identity":
+            return total
+        return (
+            sympy.exp(total, evaluate=False) if name == "log" else 1 / (1 + sympy.exp(-total, evaluate=False))
+        )
+
+    def latex(self, *, digits: int | None = None, link: bool = False) -> str:
+        """The expression of `sympy` as LaTeX for math mode."""
+        return to_latex(self.sympy(digits=digits, link=link))
+
+    def summary(self) -> Summary:
+        """The formula, how closely it follows each term, and what it loses."""
+        notes = [
+            f"No short formula follows the effect of {name}. The nearest one is used."
+            for name in self.terms_.index[~self.terms_["follows"].astype(bool)]
+        ]
+        metric, label = ("auc", "AUC") if "auc" in self.scores_ else ("rmse", "RMSE")
+        for rows, scores in self.scores_.groupby("rows", sort=False):
+            gam, formula = scores[metric]
+            notes.append(f"{label} on the {rows} rows: {formula:.4g}, against {gam:.4g} for the GAM.")
+        response = self.response
+        target = f"P({response.name} = {response.classes[1]})" if response.classes else response.name
+        return Summary.of([f"{target} = {self!r}"], self.terms_.drop(columns="formula"), notes)
+
+    def plot(self) -> "Figure":
+        """Draw each expression over the effect that it stands for."""
+        from itgam.plots import plot_effects
+
+        return plot_effects(self.curves_, scale=self.response.scale_name, dates=self.dates)
+
+    def covers(self, frame: pd.DataFrame) -> Bools:
+        """Which rows the formula is defined on."""
+        rows = np.ones(len(frame), dtype=bool)
+        for piece in self.pieces:
+            rows &= covered(piece.source, frame, missing=piece.missing is not None)
+            rows[rows] = np.isfinite(piece.columns(frame[rows])).all(axis=1)
+        return rows
+
+    def score_beside(self, model: FittedGAM, X: Any, y: Any) -> None:
+        """Add to `scores_` the metrics of the formula and its GAM, on the test rows that both can predict."""
+        frame = prediction_frame(self, X)
+        rows = self.covers(frame)
+        models: dict[str, Predictor] = {"GAM": model, "formula": self}
+        scores = [
+            {"rows": "test", "model": name} | held_out_metrics(one, frame, y, rows)
+            for name, one in models.items()
+        ]
+        self.add_scores(pd.DataFrame(scores))
+
+    def add_scores(self, scores: pd.DataFrame) -> None:
+        """Add rows to `scores_`."""
+        self.scores_ = pd.concat([self.scores_, scores], ignore_index=True)

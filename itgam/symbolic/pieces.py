@@ -1,0 +1,137 @@
+"""One term of a GAM as a short expression."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from itgam.arrays import Floats
+from itgam.data.products import Product, Source, columns_of
+from itgam.gam.model import FittedGAM, standard_errors
+from itgam.gam.tables import Z_95
+from itgam.symtree.estimator import SymTreeRegressor
+from itgam.symtree.formula import Formula
+from itgam.symtree.functions import IDENTITY
+from itgam.symtree.inputs import Feature, feature_matrix
+from itgam.symtree.terms import ONE, Sum, Term, Values, monomial, variable, wrapped
+
+_POINTS = 400
+_LEVEL = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A feature's part of the linear predictor.
+
+    Attributes
+    ----------
+    formula : Formula
+        In the input columns, and without a constant.
+    missing : float or None
+        Its value where the feature is missing, if it may be.
+    """
+
+    source: Source
+    formula: Formula
+    missing: float | None
+
+    @property
+    def weights(self) -> list[float]:
+        return [*self.formula.total.weights, *([] if self.missing is None else [self.missing])]
+
+    def with_weights(self, weights: Floats) -> "Piece":
+        total = self.formula.total
+        total = total._replace(weights=tuple(weights[: len(total.terms)].tolist()))
+        missing = None if self.missing is None else float(weights[-1])
+        return Piece(self.source, replace(self.formula, total=total), missing)
+
+    def columns(self, frame: pd.DataFrame) -> Floats:
+        """What each weight multiplies in these rows. It is not finite where the piece is undefined."""
+        is_missing, terms = np.isnan(self.source.encode(frame)), self.formula.total.terms
+        columns = np.zeros((len(frame), len(terms) + 1))
+        if not is_missing.all():
+            observed = frame[~is_missing] if is_missing.any() else frame
+            with np.errstate(all="ignore"):
+                columns[~is_missing, :-1] = (
+                    Values(feature_matrix(self.formula.features, observed)).of_terms(terms).T
+                )
+        if self.missing is None:
+            columns[is_missing] = np.nan
+            return columns[:, :-1]
+        columns[:, -1] = is_missing
+        return columns
+
+
+def piece_for(
+    model: FittedGAM, position: int, values: Floats, residuals: Floats, weights: Floats, max_terms: int
+) -> Piece:
+    """The expression for a term, whose feature has these `values` and working `residuals` and `weights`."""
+    term = model.terms[position]
+    columns = columns_of(term.source)
+    features = tuple(map(Feature, columns))
+    if term.kind == "factor":
+        features = tuple(Feature(columns[0], int(code)) for code in term.basis.knots[1:])
+        total = Sum(tuple(map(variable, range(len(features)))), (1.0,) * len(features))
+    elif term.kind == "linear":
+        total = Sum((variable(0),), (1.0,))
+    else:
+        total = _shortest_follower(model, position, values, residuals, weights, max_terms)._replace(
+            constant=0.0
+        )
+    if isinstance(term.source, Product):
+        exponents = [1] * len(term.source.above) + [-1] * len(term.source.below)
+        total = _substituted(total, monomial(enumerate(exponents)))
+    return Piece(term.source, Formula(total, features), None if term.basis.missing is None else 0.0)
+
+
+def band(model: FittedGAM, position: int, x: Floats) -> Floats:
+    """A term's standard error with the intercept's, without which a straight line's band has a waist of 0."""
+    columns = np.r_[0, model.spans[position]]
+    matrix = np.column_stack([np.ones(len(x)), model.terms[position].basis(x)])
+    return standard_errors(matrix, model.covariance[columns][:, columns])
+
+
+def centred_on(curve: Floats, effect: Floats, errors: Floats) -> Floats:
+    """The curve shifted as near to the effect as it goes. The intercept makes up for any shift."""
+    return curve - np.average(curve - effect, weights=errors**-2.0)
+
+
+def distance(curve: Floats, effect: Floats, errors: Floats) -> float:
+    """The root mean square distance between a curve and an effect, in half-widths of its 95% band."""
+    return float(np.sqrt(np.mean(((centred_on(curve, effect, errors) - effect) / (Z_95 * errors)) ** 2)))
+
+
+def _shortest_follower(
+    model: FittedGAM, position: int, values: Floats, residuals: Floats, weights: Floats, max_terms: int
+) -> Sum:
+    """SymTree's shortest formula that the smooth's band cannot tell from it, or failing that its nearest."""
+    term, rows = model.terms[position], np.flatnonzero(np.isfinite(values))
+    rows = rows[np.argsort(values[rows], kind="stable")]
+    # SymTree is shown the partial residuals, in groups. The bare curve would have it copy the smoother's
+    # own flaws, such as a logarithm's flattened end.
+    starts = np.linspace(0, len(rows), min(len(rows), _POINTS), endpoint=False).astype(int)
+    x = values[rows[starts]]
+    x[-1] = values[rows[-1]]
+    totals = np.add.reduceat(weights[rows], starts)
+    effect, errors = term.effect(x), band(model, position, x)
+    search = SymTreeRegressor(max_terms=max_terms, poles="never", verbose=False)
+    search.fit(x[:, None], effect + np.add.reduceat((weights * residuals)[rows], starts) / totals, totals)
+    formulas = [formula.total for _, formula in sorted(search.formulas_.items())]
+    distances = np.array([distance(Values(x[:, None]).of_sum(total), effect, errors) for total in formulas])
+    # The true curve is about one standard error away on average, by a χ² on the smooth's edf.
+    near = distances <= np.sqrt(chdtri(term.edf + 1, _LEVEL) / (term.edf + 1)) / Z_95
+    return formulas[near.argmax() if near.any() else distances.argmin()]
+
+
+def _substituted(total: Sum, product: Term) -> Sum:
+    """A sum in one variable, with a product of columns put in its place."""
+
+    def in_term(term: Term) -> Term:
+        outer = ONE
+        for _, k in term.powers:  # a root of a product is not always the product of the roots
+            outer = ONE.times(product, k) if k % 1 == 0 else wrapped(IDENTITY, Sum((product,), (1.0,)), k)
+        factors = tuple(factor._replace(inner=_substituted(factor.inner, product)) for factor in term.factors)
+        return Term(outer.powers, outer.factors + factors)
+
+    return total._replace(terms=tuple(map(in_term, total.terms)))

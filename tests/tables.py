@@ -1,0 +1,58 @@
+"""Simulated tables whose truth is known."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from itgam import GAMClassifier, GAMRegressor, HGHSClassifier, HGHSRegressor
+from itgam.gam.design import Design
+from itgam.selection.fitter import Fitter
+
+BASIC_FAMILIES = ["gaussian", "binomial", "poisson", "gamma"]
+
+
+def draw_target(family, eta, rng):
+    mean, n = np.exp(eta), len(eta)
+    if family == "tweedie":
+        return rng.gamma(2 * rng.poisson(mean) + 1e-300, 0.5).round(6)
+    return {
+        "gaussian": lambda: eta + rng.normal(0, 0.5, n),
+        "binomial": lambda: rng.binomial(1, expit(2 * eta)),
+        "poisson": lambda: rng.poisson(mean),
+        "gamma": lambda: rng.gamma(4, mean / 4),
+        "negative_binomial": lambda: rng.negative_binomial(3, 3 / (3 + mean)),
+        "beta": lambda: rng.beta(12 * expit(eta), 12 * expit(-eta)).clip(1e-6, 1 - 1e-6),
+    }[family]()
+
+
+def mixed(family="gaussian", n=400, seed=0):
+    """wave, group, bend and flag matter. echo is a noisy copy of wave, and noise is unrelated."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "wave": rng.uniform(0, 1, n),
+            "group": rng.choice(["a", "b", "c"], n),
+            "bend": rng.lognormal(0, 0.5, n),
+            "flag": rng.integers(0, 2, n),
+            "noise": rng.normal(size=n),
+        }
+    )
+    X["echo"] = X.wave**2 + rng.normal(0, 0.08, n)
+    eta = np.sin(6 * X.wave) + X.group.map({"a": -0.5, "b": 0, "c": 0.6}) + np.log(X.bend) + 0.7 * X.flag
+    return X, pd.Series(draw_target(family, eta.to_numpy(float) - 0.3, rng), name="y")
+
+
+TRUE_FEATURES = ["wave", "group", "bend", "flag"]
+
+
+def gam(family, **settings):
+    return GAMClassifier(**settings) if family == "binomial" else GAMRegressor(family, **settings)
+
+
+def hghs(family, **settings):
+    return HGHSClassifier(**settings) if family == "binomial" else HGHSRegressor(family, **settings)
+
+
+def fitter_for(estimator, X, y, pool, weights=None):
+    """Fits of any subset of a table, encoded as the estimator would."""
+    return Fitter(Design(estimator._read(X, y, weights).table), pool)
