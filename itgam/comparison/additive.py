@@ -27,6 +27,8 @@ class Additive:
         Each feature's k, if mgcv fitted it.
     tuning : dict
         What the method chose besides the features, such as the number of steps.
+    warnings : tuple of str
+        Those of mgcv.
     """
 
     family: Family
@@ -34,6 +36,7 @@ class Additive:
     terms: Mapping[int, tuple[Columns, Floats]]
     sizes: Mapping[int, int] = field(default_factory=dict)
     tuning: Mapping[str, float] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def of_fit(cls, design: Design, fit: Fit) -> Self:
@@ -43,7 +46,7 @@ class Additive:
             j: (design.basis(j, k), coefficients[span])
             for (j, k), span in zip(fit.sizes.items(), positions, strict=True)
         }
-        return cls(design.table.family, fit.coefficients[0], terms, fit.sizes)
+        return cls(design.table.family, fit.coefficients[0], terms, fit.sizes, warnings=tuple(fit.warnings))
 
     @property
     def subset(self) -> Subset:

@@ -1,5 +1,6 @@
 """The interface that every comparison method has."""
 
+import warnings
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
@@ -94,6 +95,8 @@ class Method(BaseEstimator):
         self.concurvity_ = pd.Series(worst, self.selected_features_, float, "concurvity")
         if self._is_binary():
             self.classes_ = pd.Series(training.response.classes).to_numpy()
+        for message in getattr(model, "warnings", ()):
+            warnings.warn(f"mgcv warned: {message}.", stacklevel=2)
         self.model_: Model = model
         return self
 

@@ -47,7 +47,8 @@ def plan_splits(X: Any, y: Any, X_test: Any, y_test: Any, family: str | None, cv
     reader = BaseEstimator()
     frame = training_frame(reader, X)
     target = target_series(y, frame)
-    is_binary = family == "binomial" if family else target.nunique() == 2
+    has_classes = target.nunique() == 2 or not pd.api.types.is_numeric_dtype(target)
+    is_binary = family == "binomial" if family else has_classes
     training = encode(frame, target, family or ("binomial" if is_binary else "gaussian"))
     notes = [f"Left out {name!r}: {why}." for name, why in training.left_out.items()]
     n_train, names = int(target.count()), list(training.sources)

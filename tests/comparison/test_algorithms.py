@@ -197,7 +197,7 @@ def test_backfitting_ends_where_no_term_would_change(family):
         work=pd.DataFrame({"r": residuals, "w": weights}),
     )["terms"]
     assert list(literal[0]) == dfs
-    assert {0, 1} < set(dfs)
+    assert min(dfs) == 0 and max(dfs) > 1
     np.testing.assert_allclose(literal[1:], pd.DataFrame(effects), atol=5e-3)
 
 

@@ -1,0 +1,95 @@
+"""``itgam compare``."""
+
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from itgam.cli import options, output
+
+if TYPE_CHECKING:
+    from itgam.comparison import Comparison
+
+_TABLE = "comparison.csv"
+
+
+def compare(
+    reading: options.Reading,
+    table: options.TableFile,
+    target: options.Target,
+    methods: Annotated[
+        list[str] | None,
+        Option(
+            help="Names with commas between them; by default all. HGHS always runs. The others are symtree, "
+            "full_gam, double_penalty, shrinkage, stepwise, backward, garrote, cosso, gamboost, backfitting, "
+            "mrmr, hsic_lasso, tree and forest."
+        ),
+    ] = None,
+    family: Annotated[str | None, Option(help="gaussian or binomial. Else inferred.")] = None,
+    test: options.TestFile = None,
+    folds: Annotated[int, Option(min=2, help="The folds of cross-validation, without --test.")] = 5,
+    out: Annotated[Path | None, Option(help=f"A folder for {_TABLE} and {output.REPORT}.")] = None,
+    force: options.Force = False,
+    json: options.Json = False,
+    max_concurvity: Annotated[float, Option(help="The limit that every method is held against.")] = 0.5,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Compare HGHS with other ways to choose features, by accuracy and concurvity."""
+    from itgam import comparison
+    from itgam.cli.inputs import read_rows
+
+    output.prepare_folder(out, force, _TABLE, output.REPORT)
+    rows, test_rows = read_rows(table, test, target, None, reading)
+    result = comparison.compare(
+        *rows[:2],
+        *(test_rows or ())[:2],
+        methods=",".join(methods).replace(",", " ").split() if methods else None,
+        family=family,
+        cv=folds,
+        max_concurvity=max_concurvity,
+        n_jobs=jobs,
+        client=scheduler,
+        random_state=seed,
+    )
+    if json:
+        output.print_json(_as_json(result))
+    else:
+        print(result.summary())
+    if out:
+        _write(result, out, force)
+    if (result.table["failure"] != "").all():
+        output.say("Error: every method failed.")
+        raise Exit(1)
+
+
+def _as_json(result: "Comparison") -> dict[str, Any]:
+    return {
+        "target": result.observed.name,
+        "metric": result.metric,
+        "scored_rows": len(result.observed),
+        "folds": result.n_folds,
+        "max_concurvity": result.max_concurvity,
+        "methods": result.table.reset_index().to_dict("records"),
+        "notes": output.notes + result.notes,
+    }
+
+
+def _write(result: "Comparison", folder: Path, force: bool) -> None:
+    from itgam.data.writing import write_atomically, write_table
+    from itgam.report.page import Block, Picture, render
+
+    summary, table, text = result.summary(), result.table, io.StringIO()
+    sections: dict[str, list[Block]] = {
+        "Result": [f"{summary.headline[0]}.", [Picture.of(result.plot(), "Accuracy against concurvity")]],
+        "Methods": [summary.table, *summary.headline[1:]],
+        "Features and notes": [*summary.notes, *output.notes],
+        "All metrics": [table.loc[:, result.metric : "difference"].drop(columns="difference")],  # type: ignore[misc]
+    }
+    report = render(f"Methods compared for {result.observed.name}", sections)
+    write_table(table.assign(features=table["features"].map(", ".join)).reset_index(), text)
+    for name, content in {_TABLE: text.getvalue(), output.REPORT: report}.items():
+        write_atomically(folder / name, content.encode(), force)
+    output.say(f"Wrote {folder / _TABLE}, {folder / output.REPORT}.")
