@@ -12,16 +12,17 @@ from itgam.checks import check_number
 from itgam.comparison.additive import Additive
 from itgam.comparison.method import Method
 from itgam.comparison.solvers import (
+    Linear,
     Normal,
     corrected_aic,
+    deviances,
     normal_equations,
-    null_intercept,
     penalised_fit,
     solve_symmetric,
 )
-from itgam.comparison.splines import p_spline
+from itgam.comparison.splines import model_matrix, p_spline
 from itgam.gam.basis import Basis, build_basis
-from itgam.gam.design import Design, side_by_side, spans
+from itgam.gam.design import Design, spans
 from itgam.gam.table import Table
 
 _MAX_CYCLES = 50
@@ -40,8 +41,9 @@ class Backfitting(Method):
 
     A numeric term is absent, linear, or a cubic P-spline with 2, 3, ... degrees of freedom. A factor is
     absent or present. A binary target is handled by local scoring, with the quadratic approximation of the
-    deviance in the criterion. The search starts from the model with no feature, so it also works with more
-    features than rows, and the limit of backfitting for the chosen forms is solved for directly.
+    deviance in the criterion. The search is run from the model with no feature and, if there are rows
+    enough, from the linear model, and the better end is kept. The limit of backfitting for the chosen forms
+    is solved for directly.
 
     Parameters
     ----------
@@ -56,36 +58,58 @@ class Backfitting(Method):
 
     def learn(self, design: Design) -> Additive:
         check_number("max_df", self.max_df, 1)
-        table, family, y = design.table, design.table.family, design.table.y
+        table = design.table
         bases = [p_spline(f, 3, 2) if f.kind == "smooth" else build_basis(f, 0) for f in table.features]
-        blocks = [basis(f.distinct)[f.index] for basis, f in zip(bases, table.features, strict=True)]
-        columns, positions = side_by_side(blocks, len(y)), spans([basis.width for basis in bases])
-        eta, coefficients = np.full(len(y), null_intercept(family, y)), np.zeros(columns.shape[1])
-        dfs, seen = [0] * len(bases), set()
-        for _ in range(_MAX_CYCLES):
-            normal = normal_equations(family, y, columns, eta)
-            menus = [
-                options(basis, normal.gram[span, span], self.max_df)
-                for basis, span in zip(bases, positions, strict=True)
-            ]
-            chosen = _select(table, normal, menus, positions, coefficients, dfs)
-            dfs, penalties = [option.df for option in chosen], np.concatenate([o.penalties for o in chosen])
-            kept = np.isfinite(penalties)
-            fit = penalised_fit(family, y, columns[:, kept], np.diag(penalties[kept]), eta)
-            eta, coefficients[kept], coefficients[~kept] = fit(columns[:, kept]), fit.coefficients, 0
-            if tuple(dfs) in seen:
-                break
-            seen.add(tuple(dfs))
-        terms = {j: (bases[j], coefficients[span]) for j, span in enumerate(positions) if dfs[j]}
+        columns = model_matrix(table, bases)
+        starts = [[absent(basis) for basis in bases], [linear(basis) for basis in bases]]
+        possible = [start for start in starts if sum(option.df for option in start) < table.n_rows / 2]
+        outcomes = [backfit(table, bases, columns, start, self.max_df) for start in possible]
+        _, dfs, fit = min(outcomes, key=lambda outcome: outcome[0])
+        positions = spans([basis.width for basis in bases])
+        terms = {j: (bases[j], fit.coefficients[span]) for j, span in enumerate(positions) if dfs[j]}
         tuning = {f"df of {table.features[j].name}": dfs[j] for j in terms}
-        return Additive(family, fit.intercept, terms, tuning=tuning)
+        return Additive(table.family, fit.intercept, terms, tuning=tuning)
+
+
+def backfit(
+    table: Table, bases: list[Basis], columns: Floats, chosen: list[Option], max_df: int
+) -> tuple[float, list[int], Linear]:
+    """Fit the chosen forms and choose anew, until a choice recurs. Returns its AIC, its dfs and its fit."""
+    family, y, positions = table.family, table.y, spans([basis.width for basis in bases])
+    eta: Floats | None = None
+    seen: list[list[int]] = []
+    while True:
+        dfs, penalties = [option.df for option in chosen], np.concatenate([o.penalties for o in chosen])
+        kept, coefficients = np.isfinite(penalties), np.zeros(len(penalties))
+        intercept, coefficients[kept] = penalised_fit(
+            family, y, columns[:, kept], np.diag(penalties[kept]), eta
+        )
+        eta = intercept + columns @ coefficients
+        if dfs in seen or len(seen) == _MAX_CYCLES:
+            aic = corrected_aic(family, deviances(family, y, eta).sum(), 1 + sum(dfs), len(y))
+            return aic, dfs, Linear(intercept, coefficients)
+        seen.append(dfs)
+        normal = normal_equations(family, y, columns, eta)
+        menus = [
+            options(b, normal.gram[span, span], max_df) for b, span in zip(bases, positions, strict=True)
+        ]
+        chosen = _select(table, normal, menus, positions, coefficients, dfs)
+
+
+def absent(basis: Basis) -> Option:
+    """The form that removes a term."""
+    return Option(0, np.full(basis.width, np.inf))
+
+
+def linear(basis: Basis) -> Option:
+    """The form with only the columns that have no penalty: a straight line, or a whole factor."""
+    is_free = np.ones(basis.width, dtype=bool) if basis.penalty is None else np.diag(basis.penalty) == 0
+    return Option(int(is_free.sum()), np.where(is_free, 0, np.inf))
 
 
 def options(basis: Basis, gram: Floats, max_df: int) -> list[Option]:
     """The forms that a term can take, the simplest first. A level for missing values adds 1 to each df."""
-    roughness = np.zeros(basis.width) if basis.penalty is None else np.diag(basis.penalty)
-    free = int((roughness == 0).sum())
-    menu = [Option(0, np.full(basis.width, np.inf)), Option(free, np.where(roughness > 0, np.inf, 0))]
+    menu = [absent(basis), linear(basis)]
     if basis.penalty is None:
         return menu
     # With both matrices diagonal (Demmler and Reinsch), the trace of the smoother is a sum of ratios.
@@ -97,9 +121,9 @@ def options(basis: Basis, gram: Floats, max_df: int) -> list[Option]:
     def excess(log_penalty: float, df: int) -> float:
         return np.sum(shares / (shares + np.exp(log_penalty) * (1 - shares))) - df
 
-    for df in range(free + 1, free + max_df):
+    for df in range(menu[1].df + 1, menu[1].df + max_df):
         if excess(-14, df) > 0 > excess(16, df):
-            menu.append(Option(df, unit * np.exp(brentq(excess, -14, 16, (df,))) * roughness))
+            menu.append(Option(df, unit * np.exp(brentq(excess, -14, 16, (df,))) * np.diag(basis.penalty)))
     return menu
 
 

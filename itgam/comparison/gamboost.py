@@ -5,14 +5,14 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.sparse import block_diag, csr_array
 
 from itgam.arrays import Floats
 from itgam.checks import check_number
 from itgam.comparison.additive import Additive
 from itgam.comparison.method import Method
 from itgam.comparison.solvers import corrected_aic, deviances, null_intercept
-from itgam.comparison.splines import p_spline
+from itgam.comparison.splines import model_matrix, p_spline
 from itgam.gam.basis import Basis, build_basis
 from itgam.gam.design import Design, side_by_side, spans
 from itgam.gam.table import Feature, Table
@@ -93,10 +93,7 @@ def learner(feature: Feature) -> Basis:
 def boost(table: Table, bases: list[Basis], penalty: float) -> Iterator[Step]:
     """The model with no feature, and then the model after each step."""
     family, y, n_rows = table.family, table.y, table.n_rows
-    blocks = [
-        basis(feature.distinct)[feature.index] for basis, feature in zip(bases, table.features, strict=True)
-    ]
-    columns = side_by_side([np.ones((n_rows, 1)), *blocks], n_rows)
+    columns = side_by_side([np.ones((n_rows, 1)), model_matrix(table, bases)], n_rows)
     positions = spans([1, *(basis.width for basis in bases)])
     penalties = [np.zeros((1, 1)), *(penalty * np.asarray(basis.penalty) for basis in bases)]
     coefficients = np.r_[null_intercept(family, y), np.zeros(columns.shape[1] - 1)]
@@ -117,7 +114,9 @@ def boost(table: Table, bases: list[Basis], penalty: float) -> Iterator[Step]:
             information = scaled.T @ scaled
             own = [information[span, span] for span in positions]
             smoothers = [np.linalg.inv(f + p) for f, p in zip(own, penalties, strict=True)]
-            gains = block_diag(*(2 * s - s @ f @ s for s, f in zip(smoothers, own, strict=True)))
+            gains = block_diag(
+                [csr_array(2 * s - s @ f @ s) for s, f in zip(smoothers, own, strict=True)], "csr"
+            )
         score = (weights * residuals) @ columns
         falls = np.add.reduceat(score * (gains @ score), [span.start for span in positions])
         for j in (0, 1 + int(falls[1:].argmax())):  # the intercept moves in every step

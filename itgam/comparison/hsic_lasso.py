@@ -1,8 +1,10 @@
 """Block HSIC Lasso (Climente-González, Azencott, Kaski and Yamada 2019)."""
 
+import warnings
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path_gram
 
 from itgam.arrays import Floats, Ints
@@ -50,7 +52,8 @@ def lasso_path(hsic: Floats) -> Floats:
     if hsic[-1, :-1].max() <= 0:
         return np.zeros((1, len(hsic) - 1))
     options = {"n_samples": 1, "method": "lasso", "positive": True, "max_iter": 5 * len(hsic)}
-    return lars_path_gram(hsic[-1, :-1].copy(), hsic[:-1, :-1].copy(), **options)[2].T
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # that it skips a copy
+        return lars_path_gram(hsic[-1, :-1].copy(), hsic[:-1, :-1].copy(), **options)[2].T
 
 
 def block_hsic(table: Table, blocks: Ints) -> Floats:

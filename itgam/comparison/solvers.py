@@ -56,6 +56,8 @@ def normal_equations(family: Family, y: Floats, columns: Floats, eta: Floats) ->
     centre, level = shares @ columns, float(shares @ (eta + residuals))
     scaled, response = columns - centre, root * (eta + residuals - level)
     scaled *= root[:, None]
+    # A level that a fold lacks has a constant column, and what rounding leaves of it must not be fitted.
+    scaled[:, np.einsum("ij,ij->j", scaled, scaled) < 1e-20 * weights.sum() * centre**2] = 0
     return Normal(scaled.T @ scaled, response @ scaled, float(response @ response), centre, level)
 
 

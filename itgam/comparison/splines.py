@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.interpolate import BSpline
 
+from itgam.arrays import Floats
 from itgam.gam.basis import Basis, _with_missing_level
-from itgam.gam.table import Feature
+from itgam.gam.design import side_by_side
+from itgam.gam.table import Feature, Table
 
 INTERIOR_KNOTS = 20
 
@@ -31,3 +33,9 @@ def p_spline(feature: Feature, degree: int, differences: int) -> Basis:
     counts = feature.counts[: len(x)]
     basis = replace(basis, values=basis.values - counts @ basis(x) / counts.sum())
     return _with_missing_level(basis, 1 - counts.sum() / len(feature.index)) if feature.has_missing else basis
+
+
+def model_matrix(table: Table, bases: list[Basis]) -> Floats:
+    """Each feature's basis at the training rows, side by side."""
+    blocks = [basis(f.distinct)[f.index] for basis, f in zip(bases, table.features, strict=True)]
+    return side_by_side(blocks, table.n_rows)

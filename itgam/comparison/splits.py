@@ -67,7 +67,10 @@ def plan_splits(X: Any, y: Any, X_test: Any, y_test: Any, family: str | None, cv
     rows, train = Rows(frame, pd.Series(coded, frame.index, name=target.name), is_binary), np.arange(n_train)
     splits = [(train, np.arange(n_train, len(frame)))] + (_folds(rows, cv, seed) if X_test is None else [])
     splits, note = _without_new_values(frame, splits)
-    return Plan(rows, splits, training, notes + note)
+    plan = Plan(rows, splits, training, notes + note)
+    if np.ptp(coded[plan.scored]) == 0:
+        raise InputError("The target is the same in every test row, so no score is defined. Use other rows.")
+    return plan
 
 
 def _folds(rows: Rows, cv: Any, seed: int) -> list[tuple[Ints, Ints]]:

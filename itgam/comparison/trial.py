@@ -16,6 +16,7 @@ from itgam.comparison.method import Method
 from itgam.data.columns import describe_columns
 from itgam.errors import ItgamError
 from itgam.estimators.base import BaseGAM
+from itgam.gam.tables import MISSING
 from itgam.symtree.estimator import SymTreeRegressor
 from itgam.symtree.inputs import features_of
 
@@ -73,22 +74,26 @@ def run_trial(rows: Rows, estimator: Any, train: Ints, test: Ints) -> Trial:
             )
             if is_plain or isinstance(estimator, Method | BaseGAM):
                 raise
-        seen, unseen, owners = as_numbers(*tables)
+        seen, unseen, owners = numeric_tables(*tables)
         return _attempt(estimator, seen, unseen, y, rows.is_binary, owners)
     except Exception as error:
         kind = "" if isinstance(error, ItgamError) else f"{type(error).__name__}: "
         return Trial(failure=" ".join(f"{kind}{error}".split()))
 
 
-def as_numbers(train: pd.DataFrame, test: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
-    """Both tables with indicators for levels and medians in gaps, and each new column's source."""
+def numeric_tables(
+    train: pd.DataFrame, test: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
+    """Both tables with indicators for levels and gaps, medians in the gaps, and each new column's source."""
     both, columns, owners = pd.concat([train, test]), {}, {}
     for feature in features_of(describe_columns(train)[0]):
         values = feature.column.encode(both)
         if feature.level is not None:
             values = (values == feature.level).astype(float)
         columns[feature.name] = np.nan_to_num(values, nan=np.nanmedian(values[: len(train)]))
-        owners[feature.name] = feature.column.name
+        owners[feature.name] = name = feature.column.name
+        if train[name].hasnans:
+            columns[f"{name}{MISSING}"], owners[f"{name}{MISSING}"] = both[name].isna().to_numpy(float), name
     table = pd.DataFrame(columns, both.index)
     return table.iloc[: len(train)], table.iloc[len(train) :], owners
 
@@ -108,7 +113,9 @@ def _attempt(
         predicted = _predict(model, test, is_binary) if len(test) else np.empty(0)
     if not np.isfinite(predicted).all():
         return Trial(failure="Some of its predictions are not finite.")
-    notes = ["It was given indicators for text, and medians for missing values."] if owners else []
+    notes = (
+        ["It was given numbers: indicators for levels and gaps, and medians in the gaps."] if owners else []
+    )
     notes += [" ".join(str(w.message).split()) for w in caught if issubclass(w.category, UserWarning)]
     features = tuple(dict.fromkeys(owners.get(name, name) for name in _features(model, list(train.columns))))
     worst = model.terms_["concurvity"] if isinstance(model, BaseGAM) else None

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from itgam.plots.canvas import BLUE, GREY, ORANGE, message, panels, plain
 
 _METRICS = {"r2": "Held-out R²", "auc": "Held-out AUC"}
+_FLOOR = -0.25  # R² has no lower bound, and one wild method would flatten the others
 
 
 def plot_comparison(table: pd.DataFrame, max_concurvity: float = 0.5) -> Figure:
@@ -16,18 +17,18 @@ def plot_comparison(table: pd.DataFrame, max_concurvity: float = 0.5) -> Figure:
     if rows.empty:
         return message("No method has a score.")
     figure, (ax,) = panels(size=(7.5, max(3.6, 1.2 + 0.24 * len(rows))))
+    rows["y"] = rows[metric].clip(lower=_FLOOR)
     colors = [ORANGE if count else BLUE for count in rows["n_concurve"]]
     ax.axvline(max_concurvity, color=GREY, linestyle="--", linewidth=1)
-    ax.scatter(
-        rows["max_concurvity"], rows[metric], c=colors, edgecolors="white", zorder=3, s=50, clip_on=False
-    )
+    ax.scatter(rows["max_concurvity"], rows["y"], c=colors, edgecolors="white", zorder=3, s=50, clip_on=False)
     ax.set(xlim=(0, 1), xlabel="Largest concurvity (the dashed line is the limit)", ylabel=_METRICS[metric])
     # Similar methods land on one spot, so the names stand in a column, in the order of their scores.
     heights = (np.arange(len(rows)) + 0.5) / len(rows)
     for (name, row), color, height in zip(rows.iterrows(), colors, heights, strict=True):
         ax.annotate(
-            f"{plain(name, 28)} ({row['n_features']})",
-            (row["max_concurvity"], row[metric]),
+            f"{plain(name, 28)} ({row['n_features']})"
+            + f", off the scale at {row[metric]:.2g}" * (row[metric] < _FLOOR),
+            (row["max_concurvity"], row["y"]),
             (1.15, height),
             textcoords="axes fraction",
             va="center",

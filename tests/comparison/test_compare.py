@@ -141,6 +141,7 @@ def test_every_method_takes_an_array_of_one_column_and_few_rows():
         ({"cv": 1}, "cv must be a whole number"),
         ({"cv": 999}, "too few for 999 folds"),
         ({"cv": ShuffleSplit(test_size=0.5)}, "at most once"),
+        ({"X_test": easy("gaussian", 3)[0], "y_test": [1, 1, 1]}, "same in every test row"),
         ({"y_test": [1]}, "both X_test and y_test"),
         ({"X_test": pd.DataFrame({"wave": [1]}), "y_test": [1]}, "no column 'slope'"),
     ],

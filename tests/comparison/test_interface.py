@@ -7,7 +7,7 @@ import pytest
 from sklearn.base import is_classifier, is_regressor
 from sklearn.model_selection import GridSearchCV
 
-from itgam.comparison import COSSO, MRMR, Backfitting, GAMBoost, HSICLasso, RandomForest, Stepwise
+from itgam.comparison import COSSO, MRMR, Backfitting, GAMBoost, Garrote, HSICLasso, RandomForest, Stepwise
 from itgam.comparison.catalogue import RIVALS
 from itgam.errors import InputError
 from tests.comparison.problems import FAMILIES, TRUE, easy
@@ -98,3 +98,15 @@ def test_a_bad_setting_is_named(method):
     X, y, _ = easy("gaussian", 50)
     with pytest.raises(InputError, match=r"^(n_folds|penalty|max_df|n_features|drop) must be"):
         method.set_params(n_jobs=1).fit(X, y)
+
+
+def test_garrote_takes_a_level_that_a_fold_lacks():
+    X, y, _ = easy("gaussian", 200)
+    X.loc[:1, "group"] = ["once", "only"]
+    assert Garrote(n_jobs=1).fit(X, y).selected_features_[:3] == TRUE
+
+
+def test_backfitting_does_not_let_a_spline_stand_in_for_a_step():
+    X, y, _ = easy("gaussian", 300)
+    X["step"] = X.slope > 0.5
+    assert "step" in Backfitting(n_jobs=1).fit(X, y + 1.5 * X.step).selected_features_
