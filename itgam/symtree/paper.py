@@ -1,7 +1,7 @@
 """Algorithms 1 to 3 of de França (2018)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -74,7 +74,7 @@ class PaperSearch:
         exact = EXACT_ERROR * self.sample.mean(np.abs(self.sample.y))
         trees = (self._tree(self._root(start), tau) for tau in np.ravel(self.settings.tau))
         for node in chain([()], chain.from_iterable(trees)):
-            yield node, (error := self._fit(node).error)
+            yield node, (error := self._error(node))
             if error <= exact:
                 return
             self.budget.spend()
@@ -108,10 +108,8 @@ class PaperSearch:
         """Algorithm 2: the children of a node."""
         if len(node) >= self.grammar.max_terms:
             return
-        terms = self._improving(node, self._candidates(node, inverse, transform))
-        if not terms:
-            return
-        parent, unused = self._fit(node, terms), list(range(len(terms)))
+        terms, parent = self._improving(node, self._candidates(node, inverse, transform))
+        unused = list(range(len(terms)))
         while unused:
             self.budget.check_time()
             added = self._greedy_search(parent, unused, self.grammar.max_terms - len(node))
@@ -126,23 +124,24 @@ class PaperSearch:
         allowed = (term for term in dict.fromkeys(terms) if term not in node and self.grammar.spells(term))
         return [term for term in allowed if self.grammar.is_safe(term)]
 
-    def _improving(self, node: Node, terms: list[Term]) -> list[Term]:
-        """The terms that are defined on every row and lower the node's error."""
+    def _improving(self, node: Node, terms: list[Term]) -> tuple[list[Term], FoldFit]:
+        """The terms that are defined on every row and lower the node's error, and its fit holding them."""
         kept: list[Term] = []
-        block = max(1, int(_MAX_BYTES / 100 / self.sample.n))
-        for first in range(0, len(terms), block):
+        fits, block = [], max(1, int(_MAX_BYTES / 100 / self.sample.n))
+        for first in range(0, max(len(terms), 1), block):
             self.budget.check_time()
-            some = terms[first : first + block]
-            defined = np.isfinite(squared_lengths(self.sample.values.of_terms(some)))
-            some = [term for term, is_defined in zip(some, defined, strict=True) if is_defined]
-            fit = self._fit(node, some)
-            kept += [some[i] for i in np.flatnonzero(fit.errors() < fit.error * IMPROVEMENT)]
-        if 8 * self._empty.train.size * len(kept) > _MAX_BYTES:
-            raise InputError(
-                f"search='paper' would hold {len(kept):,} candidate terms on {self.sample.n:,} rows, "
-                "which is too many. Use the default search='beam', or set max_terms."
-            )
-        return kept
+            columns = self.sample.values.of_terms(terms[first : first + block])
+            defined = np.flatnonzero(np.isfinite(squared_lengths(columns)))
+            fit = self._empty.fitted(self.sample.values.of_terms(node), columns[defined])
+            better = np.flatnonzero(fit.errors() < fit.error * IMPROVEMENT).tolist()
+            kept += [terms[first + i] for i in defined[better]]
+            fits.append(fit.keeping(better))
+            if 8 * self._empty.train.size * len(kept) > _MAX_BYTES:
+                raise InputError(
+                    f"search='paper' would hold over {len(kept):,} candidate terms on {self.sample.n:,} "
+                    "rows, which is too many. Use the default search='beam', or set max_terms."
+                )
+        return kept, replace(fits[0], candidates=np.concatenate([fit.candidates for fit in fits], axis=1))
 
     @staticmethod
     def _greedy_search(parent: FoldFit, unused: list[int], room: int) -> list[int]:
@@ -165,5 +164,5 @@ class PaperSearch:
             self._weights[key] = dict(self.sample.fit(node).items())
         return tuple(term for term in node if abs(self._weights[key][term]) >= tau)
 
-    def _fit(self, node: Node, candidates: Sequence[Term] = ()) -> FoldFit:
-        return self._empty.fitted(self.sample.values.of_terms(node), self.sample.values.of_terms(candidates))
+    def _error(self, node: Node) -> float:
+        return self._empty.fitted(self.sample.values.of_terms(node), self.sample.values.of_terms(())).error
