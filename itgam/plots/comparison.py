@@ -26,10 +26,9 @@ def plot_comparison(table: pd.DataFrame, max_concurvity: float = 0.5) -> Figure:
     heights = (np.arange(len(rows)) + 0.5) / len(rows)
     for (name, row), color, height in zip(rows.iterrows(), colors, heights, strict=True):
         ax.annotate(
-            f"{plain(name, 28)} ({row['n_features']})"
-            + f", off the scale at {row[metric]:.2g}" * (row[metric] < _FLOOR),
+            f"{plain(name, 28)} ({row['n_features']})" + f", R² {row[metric]:.2g}" * (row[metric] < _FLOOR),
             (row["max_concurvity"], row["y"]),
-            (1.15, height),
+            (1.08, height),
             textcoords="axes fraction",
             va="center",
             color=color,
