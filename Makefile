@@ -21,6 +21,7 @@ demo: env
 lint: env
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/python .ci/check_imports.py
 	$(BIN)/mypy
 
 test: lint

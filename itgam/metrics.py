@@ -1,5 +1,7 @@
 """Scores of predictions on held-out rows: the dissertation's, and ordinary R² beside them."""
 
+from typing import Any
+
 import numpy as np
 from sklearn import metrics
 
@@ -41,11 +43,11 @@ def prediction_metrics(
     return {name: float(value) if np.isfinite(value) else np.nan for name, value in scores.items()}
 
 
-def _continuous(y: Floats, predicted: Floats, w: Floats) -> dict[str, float]:
+def _continuous(y: Floats, predicted: Floats, w: Floats) -> dict[str, Any]:
     error, y_centred, predicted_centred = predicted - y, y - w @ y, predicted - w @ predicted
 
     def cosine(a: Floats, b: Floats) -> float:
-        return w @ (a * b) / np.sqrt((w @ a**2) * (w @ b**2))
+        return float(w @ (a * b) / np.sqrt((w @ a**2) * (w @ b**2)))
 
     return {
         "r2": 1 - (w @ error**2) / (w @ y_centred**2),
@@ -60,7 +62,7 @@ def _continuous(y: Floats, predicted: Floats, w: Floats) -> dict[str, float]:
     }
 
 
-def _binary(y: Floats, probability: Floats, w: Floats) -> dict[str, float]:
+def _binary(y: Floats, probability: Floats, w: Floats) -> dict[str, Any]:
     (tn, fp), (fn, tp) = metrics.confusion_matrix(
         y == 1, probability > THRESHOLD, labels=[False, True], sample_weight=w
     )

@@ -39,8 +39,8 @@ fit_gam <- function(terms, y, weights, offset, family, use_bam, select) {
   )
   list(
     coefficients = fit$coefficients, covariance = fit$Vp, edf = fit$edf, scale = fit$sig2,
-    deviance = fit$deviance, aic = fit$aic, r_squared = as.numeric(tests$r.sq),
-    shape = if (is.null(fit$family$getTheta)) numeric() else fit$family$getTheta(TRUE),
+    deviance = fit$deviance, aic = fit$aic, r_squared = c(tests$r.sq, NaN)[1],
+    shape = if (is.null(fit$family$getTheta)) NaN else fit$family$getTheta(TRUE),
     p_values = as.numeric(c(tests$pTerms.pv, tests$s.pv)),
     linear_predictor = as.numeric(fit$linear.predictors),
     residuals = as.numeric(residuals(fit)), warnings = warnings
@@ -50,7 +50,8 @@ fit_gam <- function(terms, y, weights, offset, family, use_bam, select) {
 # k.check() for one smooth. It reads nothing of a model but these parts.
 check_basis <- function(x, residuals, permutations) {
   smooth <- c(s(x), first.para = 1, last.para = 1)
-  set.seed(1)
+  suppressWarnings(set.seed(1, sample.kind = "Rounding"))  # the older sampler is much the faster
+  on.exit(RNGkind(sample.kind = "Rejection"))
   check <- k.check(list(smooth = list(smooth), model = data.frame(x = x, r = residuals), edf = 1,
                         residuals = residuals), n.rep = permutations)
   list(k_index = check[, "k-index"], p_value = check[, "p-value"])

@@ -9,7 +9,7 @@ import numpy as np
 from itgam.arrays import Floats
 from itgam.gam.design import Design
 from itgam.gam.families import Family
-from itgam.gam.fitting import Fit, term_spans
+from itgam.gam.fitting import Fit
 from itgam.gam.table import Subset
 
 type Columns = Callable[[Floats], Floats]
@@ -41,7 +41,7 @@ class Additive:
     @classmethod
     def of_fit(cls, design: Design, fit: Fit) -> Self:
         """The model that mgcv fitted."""
-        coefficients, positions = np.array(fit.coefficients), term_spans(design, fit.sizes)
+        coefficients, positions = np.array(fit.coefficients), design.spans(fit.sizes)
         terms = {
             j: (design.basis(j, k), coefficients[span])
             for (j, k), span in zip(fit.sizes.items(), positions, strict=True)

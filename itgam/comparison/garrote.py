@@ -13,7 +13,7 @@ from itgam.comparison.solvers import Linear, capped_nonnegative, deviances, fish
 from itgam.comparison.tuning import held_out_losses, simplest_good
 from itgam.gam.design import Design, side_by_side, spans
 from itgam.gam.families import Family
-from itgam.gam.fitting import Solution, term_spans
+from itgam.gam.fitting import Solution
 
 
 @dataclass(repr=False, eq=False)
@@ -69,7 +69,7 @@ def shrink(family: Family, y: Floats, components: Floats, cap: float) -> Linear:
 def penalty_matrix(design: Design, solution: Solution) -> Floats:
     """The penalty that mgcv chose. A term's edf is its width less λ·tr(V·S) / scale, which gives its λ."""
     fit, blocks = solution.fit, []
-    for (j, k), span, edf in zip(fit.sizes.items(), term_spans(design, fit.sizes), fit.edfs, strict=True):
+    for (j, k), span, edf in zip(fit.sizes.items(), design.spans(fit.sizes), fit.edfs, strict=True):
         basis = design.basis(j, k)
         if basis.penalty is None:
             blocks.append(np.zeros((basis.width, basis.width)))

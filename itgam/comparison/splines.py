@@ -6,7 +6,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from itgam.arrays import Floats
-from itgam.gam.basis import Basis, _with_missing_level
+from itgam.gam.basis import Basis, with_missing_level
 from itgam.gam.design import side_by_side
 from itgam.gam.table import Feature, Table
 
@@ -32,7 +32,7 @@ def p_spline(feature: Feature, degree: int, differences: int) -> Basis:
     basis = Basis(knots, spline(grid), spline(grid, 1) / (knots[1] - knots[0]), None, penalty)
     counts = feature.counts[: len(x)]
     basis = replace(basis, values=basis.values - counts @ basis(x) / counts.sum())
-    return _with_missing_level(basis, 1 - counts.sum() / len(feature.index)) if feature.has_missing else basis
+    return with_missing_level(basis, 1 - counts.sum() / len(feature.index)) if feature.has_missing else basis
 
 
 def model_matrix(table: Table, bases: list[Basis]) -> Floats:

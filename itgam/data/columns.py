@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype, is_scalar
 
 from itgam.arrays import Floats
 from itgam.errors import InputError
@@ -185,13 +185,13 @@ def _kind(values: pd.Series) -> Kind:
         return "date"
     if content not in ("string", "mixed", "mixed-integer"):
         return "number"
+    if content != "string" and not all(map(is_scalar, values)):
+        cell = first_cell(values, ~values.map(is_scalar).to_numpy(dtype=bool))
+        raise TypeError(f"{cell}. Each argument must be a string or a number.")
     # Text that is mostly numbers is a numeric column with a slip in it, which `as_numbers` then reports.
     # A few numerals and nothing else are codes that someone made text on purpose.
-    try:
-        counts = values.value_counts()
-        is_numeral = np.isfinite(_parsed(counts.index.to_series()))
-    except TypeError as error:
-        raise TypeError(f"Column {values.name!r}: each argument must be a string or a number.") from error
+    counts = values.value_counts()
+    is_numeral = np.isfinite(_parsed(counts.index.to_series()))
     return "number" if words_are_slips(counts.to_numpy(), is_numeral) else "category"
 
 

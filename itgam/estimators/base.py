@@ -26,7 +26,7 @@ from itgam.gam.families import get_family
 from itgam.gam.model import FittedGAM
 from itgam.gam.response import Response
 from itgam.gam.table import TermKind
-from itgam.gam.wording import describe_model, model_notes, separation_note
+from itgam.gam.wording import describe_model, model_notes
 from itgam.progress import show_dashboard
 from itgam.rbridge.jobs import Pool, open_pool
 from itgam.saving import Savable
@@ -163,7 +163,7 @@ class BaseGAM(Savable, ShowsSummary, BaseEstimator):
     ) -> Training:
         """Check the settings and the data. Nothing has been started yet."""
         for name in ("model_", "_training"):  # a fit that fails must not leave the last model under new names
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         family = get_family(self.family)
         check_number("max_k", self.max_k, 3)
         check_number("timeout", 1 if self.timeout is None else self.timeout, 0.001, whole=False)
@@ -187,8 +187,8 @@ class BaseGAM(Savable, ShowsSummary, BaseEstimator):
         training = encode_training(frame, y, weights, response, kinds, self._columns(keep_out))
         if training.n_dropped:
             warnings.warn(f"Dropped {training.n_dropped:,} of {len(y):,} rows with no target.", stacklevel=3)
-        if training.separating:
-            warnings.warn(separation_note(training.separating), stacklevel=3)
+        for caution in training.cautions:
+            warnings.warn(caution, stacklevel=3)
         return training
 
     def _column(self, name: str | int) -> str:

@@ -39,7 +39,7 @@ def infer_family(
         return "gaussian", "the target is continuous"
     if not has_exposure and values.min() > _LARGEST_LOW_COUNT:
         return "gaussian", "the target's whole numbers stay far from zero"
-    quick = {"certify": False, "interactions": False, "checkpoint": None, "search": "guided"}
+    quick: dict[str, Any] = {"certify": False, "interactions": False, "checkpoint": None, "search": "guided"}
     with warnings.catch_warnings(action="ignore"):
         model = HGHSRegressor("poisson", **settings | quick).fit(X, y, sample_weight)
     table = prediction_table(model.model_, X, y, sample_weight=sample_weight)

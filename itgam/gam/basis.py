@@ -85,7 +85,7 @@ def build_basis(feature: Feature, k: int, shrink: bool = False) -> Basis:
         ends = x[[0, -1]]
         basis = Basis(ends, (ends - shares @ x)[:, None], np.ones((2, 1)))
     else:
-        basis = _thin_plate(x, shares @ x, k)
+        basis = _thin_plate(x, float(shares @ x), k)
     columns = basis(x)
     if feature.kind != "factor":
         # mgcv gives each column a mean square of 1, and its optimiser starts from that.
@@ -95,7 +95,7 @@ def build_basis(feature: Feature, k: int, shrink: bool = False) -> Basis:
             penalty[-1, -1] = 0.1 * np.linalg.eigvalsh(penalty[:-1, :-1])[0]
         basis, columns = replace(basis.times(np.diag(scale)), penalty=penalty), columns * scale
     basis = replace(basis, values=basis.values - shares @ columns)
-    return _with_missing_level(basis, 1 - counts.sum() / len(feature.index)) if feature.has_missing else basis
+    return with_missing_level(basis, 1 - counts.sum() / len(feature.index)) if feature.has_missing else basis
 
 
 def _thin_plate(x: Floats, mean: float, k: int) -> Basis:
@@ -119,7 +119,7 @@ def _thin_plate(x: Floats, mean: float, k: int) -> Basis:
     return Basis(knots, values[first][:, kept], slopes[first][:, kept], None, built["penalty"][kept][:, kept])
 
 
-def _with_missing_level(basis: Basis, share: float) -> Basis:
+def with_missing_level(basis: Basis, share: float) -> Basis:
     """As in mgcv's ``missing.data``: zero where the feature is missing, with an indicator of those rows."""
     return Basis(
         basis.knots,

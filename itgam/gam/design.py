@@ -1,5 +1,6 @@
 """A table with its bases. Each worker holds one, and builds nothing twice."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -69,6 +70,19 @@ class Design:
         """Feature `j`'s part of the model matrix."""
         block = self.block(j, k)
         return (block.loadings.T @ block.orthonormal.T).T
+
+    def effect(self, j: int, k: int, coefficients: Floats) -> Floats:
+        """Feature `j`'s part of the linear predictor."""
+        block = self.block(j, k)
+        return block.orthonormal @ (block.loadings @ coefficients)
+
+    def spans(self, ks: Mapping[int, int]) -> list[slice]:
+        """Where each term's coefficients lie in a model with these basis sizes, after the intercept."""
+        return spans([self.basis(j, k).width for j, k in ks.items()], start=1)
+
+    def width(self, ks: Mapping[int, int]) -> int:
+        """The number of that model's coefficients."""
+        return 1 + sum(self.basis(j, k).width for j, k in ks.items())
 
     def distribute(self, pool: Pool) -> None:
         """Build the first bases side by side, and send the design to the workers."""

@@ -10,7 +10,7 @@ from itgam.arrays import Floats
 from itgam.gam.basis import Basis
 from itgam.gam.basis_size import k_check
 from itgam.gam.design import Design
-from itgam.gam.fitting import Fit, concurvity, fit_job, solve, term_spans
+from itgam.gam.fitting import Fit, concurvity, fit_job, solve
 from itgam.gam.table import Subset, Table
 from itgam.rbridge import session
 from itgam.rbridge.jobs import Pool, run_all
@@ -65,7 +65,7 @@ def fetch_details(pool: Pool, table: Table, subset: Subset, *options: Any) -> De
 
 
 def _pairwise(design: Design, fit: Fit) -> Floats:
-    terms, positions = list(fit.sizes.items()), term_spans(design, fit.sizes)
+    terms, positions = list(fit.sizes.items()), design.spans(fit.sizes)
     coefficients = np.array(fit.coefficients)
     table = np.ones((3, len(terms), len(terms)))
     for a, b in combinations(range(len(terms)), 2):

@@ -11,6 +11,7 @@ from itgam.arrays import Floats
 from itgam.data.columns import Column, describe_columns
 from itgam.data.products import Product, Source
 from itgam.errors import InputError, unknown_name
+from itgam.gam.cautions import cautions
 from itgam.gam.design import FIRST_K
 from itgam.gam.response import Response
 from itgam.gam.table import Feature, Table, TermKind
@@ -35,8 +36,8 @@ class Training:
         Why each other column is no feature.
     n_dropped : int
         Rows left out for having no target.
-    separating : tuple of str
-        The features that alone tell two classes apart.
+    cautions : tuple of str
+        Sentences about features that no GAM handles well.
     """
 
     table: Table
@@ -44,7 +45,7 @@ class Training:
     sources: dict[str, Source]
     left_out: dict[str, str]
     n_dropped: int
-    separating: tuple[str, ...]
+    cautions: tuple[str, ...]
 
     def frame(self, columns: Collection[Column]) -> pd.DataFrame:
         """Those of the columns that are features, at the table's rows."""
@@ -99,21 +100,10 @@ def encode_training(
         raise InputError(f"No column can serve as a feature ({reasons}). Add one that varies.")
     features = tuple(Feature.of(c.name, _kind(c, kinds), c.encode(frame)) for c in columns)
     _check_size(len(frame), len(features), _basis_columns(features))
-    table = Table(features, target, weights, response.offsets(frame), response.family).in_standard_order()
-    return Training(
-        table, response, {c.name: c for c in columns}, left_out | unusable, n_dropped, _separating(table)
-    )
-
-
-def _separating(table: Table) -> tuple[str, ...]:
-    """The features that alone tell the two classes apart, by their levels or by one or two thresholds."""
-    names = []
-    for feature in table.features if table.family.name == "binomial" else ():
-        shares = np.bincount(feature.index, table.y) / feature.counts
-        switches = np.count_nonzero(np.diff(shares[: len(feature.observed)]))
-        if np.isin(shares, (0, 1)).all() and (feature.kind == "factor" or switches <= 2):
-            names.append(feature.name)
-    return tuple(names)
+    table = Table(features, target, weights, response.offsets(frame), response.family)
+    table = table.without_copies().in_standard_order()
+    sources: dict[str, Source] = {column.name: column for column in columns}
+    return Training(table, response, sources, left_out | unusable, n_dropped, cautions(table, len(y)))
 
 
 def _kind(column: Column, kinds: Mapping[str, TermKind]) -> TermKind:

@@ -79,7 +79,7 @@ class FittedGAM:
         Of R and mgcv.
     deviance, edf, aic, scale, shape
         As in `itgam.gam.fitting.Fit`.
-    n_dropped, left_out, separating
+    n_dropped, left_out, cautions
         As in `itgam.gam.encoding.Training`.
     """
 
@@ -100,7 +100,7 @@ class FittedGAM:
     n_rows: int
     n_dropped: int
     left_out: dict[str, str]
-    separating: tuple[str, ...]
+    cautions: tuple[str, ...]
 
     @classmethod
     def assemble(cls, training: Training, details: Details) -> "FittedGAM":
@@ -142,7 +142,7 @@ class FittedGAM:
             training.table.n_rows,
             training.n_dropped,
             training.left_out,
-            training.separating,
+            training.cautions,
         )
 
     @property

@@ -85,6 +85,21 @@ class Table:
         varying = tuple(feature for feature in features if len(feature.distinct) > 1)
         return Table(varying, self.y[rows], self.weights[rows], self.offset[rows], self.family)
 
+    def without_copies(self) -> "Table":
+        """The table with each row's copies joined into its weight, if a quarter or more are copies.
+
+        Such a table has been resampled or pasted twice, and each copy would vouch for its original in a test
+        of significance. Where no single column tells the rows apart, equal rows are separate observations.
+        """
+        key = max(self.features, key=lambda feature: len(feature.distinct))
+        if not 8 <= len(key.distinct) <= 0.75 * self.n_rows:
+            return self
+        first = np.unique(key.index, return_index=True)[1]
+        columns = (self.y, self.offset, *(feature.index for feature in self.features))
+        if not all(np.array_equal(column[first][key.index], column) for column in columns):
+            return self
+        return replace(self.take(first), weights=np.bincount(key.index, self.weights).astype(float))
+
     def in_standard_order(self) -> "Table":
         """The same table with its columns and rows ordered by their content.
 

@@ -1,7 +1,5 @@
 """The sentences that describe a fitted GAM."""
 
-from collections.abc import Sequence
-
 from itgam.gam.basis_size import is_nearly_full
 from itgam.gam.model import FittedGAM
 
@@ -27,8 +25,7 @@ def model_notes(model: FittedGAM) -> list[str]:
         notes.append(f"Dropped {model.n_dropped:,} rows with no target.")
     if incomplete := [term.name for term in model.terms if term.basis.missing is not None]:
         notes.append(f"Missing values have an effect of their own in {', '.join(incomplete)}.")
-    if model.separating:
-        notes.append(separation_note(model.separating))
+    notes += model.cautions
     if full := [
         t.name
         for t in model.terms
@@ -40,11 +37,3 @@ def model_notes(model: FittedGAM) -> list[str]:
     if model.method == "gam" and model.terms:
         notes.append("mgcv's bam failed on this model, so gam fitted it.")
     return notes + [f"mgcv warned: {warning}" for warning in model.warnings]
-
-
-def separation_note(names: Sequence[str]) -> str:
-    """The warning about features that tell the classes apart without error."""
-    return (
-        f"{', '.join(names)} alone separates the classes perfectly. Its effect is then infinite and its "
-        "p-value near 1, so no selection takes it. Check whether it is derived from the target."
-    )

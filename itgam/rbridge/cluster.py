@@ -14,8 +14,6 @@ import dask
 import joblib
 from distributed import Client, LocalCluster, Nanny
 
-from itgam.rbridge.session import find_r
-
 _LOOPBACK = "127.0.0.1"
 _SETTINGS = {
     # Unlike spawn, joblib's start method does not rerun a script that has no __main__ guard.
@@ -95,7 +93,6 @@ def _worker_count(n_jobs: int | None) -> int:
 
 
 def _start(count: int) -> Any:
-    find_r()
     scratch = _resources.enter_context(tempfile.TemporaryDirectory("-itgam", ignore_cleanup_errors=True))
     # The settings stay for the cluster's life, because a nanny reads them again at each restart.
     _resources.enter_context(dask.config.set(_SETTINGS))

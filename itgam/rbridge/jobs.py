@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from itgam.errors import FitError
+from itgam.rbridge.session import find_r
 from itgam.rbridge.worker import is_in_task
 
 
@@ -90,6 +91,8 @@ def open_pool(client: Any = None, n_jobs: int | None = -1, timeout: float | None
     if is_in_task.get() or (client is None and multiprocessing.current_process().daemon):
         yield InlinePool()
         return
+    if client is None:
+        find_r()
     from itgam.rbridge.pool import cluster_pool
 
     with cluster_pool(client, n_jobs, timeout) as pool:

@@ -80,6 +80,8 @@ class ClusterPool:
                 else:
                     suspects.extend(batch.positions)
                 continue
+            except SetupError as error:
+                raise SetupError(f"On the worker at {batch.address}: {error}") from None
             if results is None:
                 self._holders.clear()
                 (suspects if batch.is_retry else waiting).extendleft(batch.positions)

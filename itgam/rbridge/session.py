@@ -60,11 +60,11 @@ def _rinterface() -> Any:
         from rpy2.rinterface_lib import callbacks, embedded
 
         # Errors and warnings are returned as values, so R's console has nothing to add.
-        callbacks.consolewrite_print = callbacks.consolewrite_warnerror = lambda text: None
+        callbacks.consolewrite_print = callbacks.consolewrite_warnerror = lambda s: None
         if not embedded.isinitialized():
             # With R's small first heap, a third of a fit's time goes to collecting garbage.
             options = "--quiet --no-save --no-restore --no-init-file --min-vsize=192M --min-nsize=4M"
-            embedded.set_initoptions(("itgam", *options.split()))
+            embedded.set_initoptions(("itgam", *options.split()))  # type: ignore[arg-type]
         with warnings.catch_warnings(action="ignore"):  # that this is not the main thread
             rinterface.initr(interactive=False)
         rinterface.evalr("library(stats); library(mgcv)")

@@ -97,9 +97,7 @@ def selection_report(
     )
 
 
-def formula_report(
-    model: Any, target: str, held_out: HeldOut | None, notes: list[str], run: Mapping[str, object]
-) -> str:
+def formula_report(model: Any, held_out: HeldOut | None, notes: list[str], run: Mapping[str, object]) -> str:
     """The page for a fitted `SymTreeRegressor`."""
     performance, checks = _performance(held_out), list[Block](dict.fromkeys(model.summary().notes + notes))
     if held_out is not None:
@@ -108,10 +106,10 @@ def formula_report(
         table = held_out.table.assign(residual=held_out.table["observed"] - held_out.table["predicted"])
         checks.append([Picture.of(plots.plot_residuals(table), "Residuals of the held-out rows")])
     return render(
-        f"A formula for {target}",
+        f"A formula for {model.target_name_}",
         {
             "Answer": [
-                Code(f"{target} = {model.text(digits=4)}"),
+                Code(model.summary().headline[0]),
                 *model.summary().headline[1:],
                 *_headline_score(held_out),
             ],

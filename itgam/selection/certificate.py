@@ -13,7 +13,7 @@ from itgam.gam.table import Subset
 from itgam.rbridge.jobs import Job, Lost
 from itgam.selection.bounds import least_deviance
 from itgam.selection.forecast import Forecaster
-from itgam.selection.scorer import Scorer, minus, plus
+from itgam.selection.scorer import Candidate, Scorer, minus, plus
 
 _BATCH = 32
 _NODES_PER_FIT = 40
@@ -85,10 +85,15 @@ def certify(scorer: Scorer, budget: int) -> Certificate:
 class _Proof:
     """Branching is steered by least-squares forecasts. A node is closed only by a bound that is proved."""
 
+    best: Candidate
+    forecast: Forecaster
+    root: _Node
+
     def __init__(self, scorer: Scorer, budget: int) -> None:
         self.scorer, self.fitter, self.budget = scorer, scorer.fitter, budget
         self.is_gaussian = self.fitter.table.family.name == "gaussian"
         self.nodes_left, self.n_bounds = _NODES_PER_FIT * budget, 0
+        self.sizes: dict[int, int] = {}
         # A smooth keeps its straight line. Where concurvity is allowed, a term may duplicate another.
         self.least_edfs = [
             (1 if k else self.fitter.design.basis(j, k).own_width) * (scorer.rules.max_concurvity < 0.999)
@@ -129,7 +134,7 @@ class _Proof:
         """The premise: the largest k that any fit gave a feature, or that the residuals call for."""
         sizes = dict(enumerate(self.fitter.first_sizes))
         sizes |= {j: self.fitter.design.largest_k(j) for j in self.fitter.oscillating(self._reference())}
-        for known in (getattr(self, "sizes", {}), *(fit.sizes for fit in self.fitter.fits.values())):
+        for known in (self.sizes, *(fit.sizes for fit in self.fitter.fits.values())):
             sizes |= {j: k for j, k in known.items() if k > sizes[j]}
         return sizes
 
@@ -184,7 +189,8 @@ class _Proof:
 
     def _branch(self, nodes: list[_Node]) -> tuple[list[_Node], list[_Node], list[_Node]]:
         """Split nodes into subsets to fit, nodes that a bound should close, and any that the budget left."""
-        leaves, claims, stack = [], [], list(nodes)
+        leaves: list[_Node] = []
+        claims, stack = [], list(nodes)
         while stack and self.nodes_left > 0 and len(leaves) <= 2 * self.budget:
             node = stack.pop()
             known = None if node.optional else self.scorer.known(node.chosen)

@@ -58,7 +58,7 @@ class Quadratic:
     def least_deviance(self, subset: Subset) -> float:
         """The deviance of the unpenalised fit, less a margin for rounding."""
         gram, moments = self.of(subset)
-        rss = self.total * (1 - 1e-8) - moments @ invert_gram(gram) @ moments
+        rss = self.total * (1 - 1e-8) - float(moments @ invert_gram(gram) @ moments)
         return max(0.0, self.baseline + self.unit * rss)
 
     def gains(self, subset: Subset) -> tuple[float, list[Floats]]:
@@ -72,7 +72,7 @@ class Quadratic:
             factor, failed = lapack.dpotrf(inverse[span, span][::-1, ::-1], lower=True)
             scores = lapack.dtrtrs(factor, coefficients[span][::-1], lower=True)[0] * (not failed)
             gains.append(self.unit * np.cumsum(scores[::-1] ** 2))
-        return self.unit * max(self.total - moments @ coefficients, 1e-10 * self.total), gains
+        return self.unit * max(self.total - float(moments @ coefficients), 1e-10 * self.total), gains
 
 
 def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> Quadratic:
@@ -84,7 +84,7 @@ def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
         response = eta - table.offset + residuals
         response -= np.average(response, weights=weights)
         if table.family.name != "gaussian":
-            baseline = reference.deviance - weights @ residuals**2
+            baseline = reference.deviance - float(weights @ residuals**2)
     unit = weights.mean()
     weights = weights / unit
     blocks = [design.block(j, k).orthonormal for j, k in enumerate(sizes)]

@@ -121,7 +121,8 @@ class Scorer:
         members = set(subset)
         if any(not members.isdisjoint(self.conflicts[j]) for j in subset):
             return False
-        return self.fitter.screen.concurvity(subset).max(initial=0) <= self.rules.max_concurvity + _ROUNDING
+        largest = float(self.fitter.screen.concurvity(subset).max(initial=0))
+        return largest <= self.rules.max_concurvity + _ROUNDING
 
     @cached_property
     def conflicts(self) -> list[set[int]]:

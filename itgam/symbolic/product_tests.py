@@ -39,7 +39,7 @@ class ProductTests:
         _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
         shares = ((np.cumsum(counts) - counts / 2) / len(values))[index]
         waves = np.polynomial.chebyshev.chebvander(np.cos(np.pi * shares), WAVES)[:, 1:]
-        return waves * self._root * np.isfinite(values)[:, None]
+        return np.where(np.isfinite(values)[:, None], waves * self._root, 0.0)
 
     def interaction_statistics(self, pair: tuple[int, int], terms: list[Term]) -> dict[Term, float]:
         """Each term's χ², given its two columns' own effects. The variance is robust to unequal noise."""
@@ -55,7 +55,7 @@ class ProductTests:
                 waves = waves - known @ (known.T @ waves)
             scores = waves * residuals[:, None]
             variance = scores.T @ scores + (1e-9 * size + 1e-300) * np.eye(WAVES)
-            statistics[term] = scores.sum(axis=0) @ np.linalg.solve(variance, scores.sum(axis=0))
+            statistics[term] = float(scores.sum(axis=0) @ np.linalg.solve(variance, scores.sum(axis=0)))
         return statistics
 
     def merger_statistics(self, pair: tuple[int, int], terms: list[Term]) -> dict[Term, float]:

@@ -8,7 +8,7 @@ from itertools import accumulate, chain
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.budget import Budget
 from itgam.symtree.candidates import Block, Candidates
 from itgam.symtree.least_squares import DEPENDENT, least, orthonormal, squared_lengths

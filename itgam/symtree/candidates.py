@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.moves import Moves
 from itgam.symtree.score import Score
 from itgam.symtree.terms import Term

@@ -11,17 +11,20 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
-from itgam.data.columns import Floats, describe_columns
+from itgam.arrays import Floats
+from itgam.data.columns import describe_columns
 from itgam.data.frames import prediction_frame, training_frame
+from itgam.data.targets import sample_weights, target_series
 from itgam.errors import InputError
 from itgam.progress import progress_bar
+from itgam.saving import Savable
+from itgam.summary import ShowsSummary, Summary
 from itgam.symtree.budget import Budget
 from itgam.symtree.fitting import Outcome, search_beam, search_paper
 from itgam.symtree.formula import Formula
-from itgam.symtree.inputs import Feature, feature_matrix, features_of, per_row, row_weights, without_copies
+from itgam.symtree.inputs import Feature, checked_target, feature_matrix, features_of, without_copies
 from itgam.symtree.least_squares import Sample
 from itgam.symtree.paper import PaperSettings
-from itgam.symtree.plots import plot_equations
 from itgam.symtree.settings import check_width, checked_settings, grammar_for, start_for
 from itgam.symtree.tables import equations_table, terms_table
 
@@ -29,7 +32,7 @@ from itgam.symtree.tables import equations_table, terms_table
 _thread_pools = cache(ThreadpoolController)
 
 
-class SymTreeRegressor(RegressorMixin, BaseEstimator):
+class SymTreeRegressor(Savable, ShowsSummary, RegressorMixin, BaseEstimator):
     """Find a short formula for a target: an intercept plus Σ wᵢ·tᵢ(∏ xⱼ^kᵢⱼ), or a wider form.
 
     The same data and settings give the same formula, unless `max_time` or Ctrl-C ends the search. Either
@@ -83,6 +86,7 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
         From the number of terms to each of those formulas.
     left_out_ : dict
         The columns that could not be used, and why.
+    target_name_ : str
     n_dropped_ : int
         The rows dropped for having no target.
     reweighted_ : bool
@@ -210,8 +214,30 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
         """The formula as LaTeX for math mode. The parameters are those of `sympy`."""
         return self._formula(n_terms).latex(digits)
 
+    def summary(self) -> Summary:
+        """The formula, its weights with their standard errors, and whatever should be known about it."""
+        formula, fit = self.text(digits=4), self.equations_[self.equations_["chosen"]].iloc[0]
+        headline = [
+            f"{self.target_name_} = {formula}",
+            f"With {self.n_terms_} term{'s' * (self.n_terms_ != 1)}, it has R² {fit['r2']:.4f} and RMSE "
+            f"{fit['rmse']:.4g} on the training rows.",
+        ]
+        notes = ["The standard errors are optimistic, because the same rows were used to find the terms."]
+        notes += [f"Left out {name}: {why}." for name, why in self.left_out_.items()]
+        if self.n_dropped_:
+            notes.append(f"Dropped {self.n_dropped_:,} rows with no target.")
+        if self.reweighted_:
+            notes.append("The errors grow with the target, so the rows were weighted to match.")
+        if self.stopped_:
+            notes.append(
+                f"The search was stopped by {self.stopped_}. The formula is the best found until then."
+            )
+        return Summary.of(headline, self.terms_, notes)
+
     def plot(self, ax: Any = None) -> Any:
         """Plot the error of each row of `equations_` against its size, and return the matplotlib figure."""
+        from itgam.plots import plot_equations
+
         check_is_fitted(self, "equations_")
         return plot_equations(self.equations_, ax)
 
@@ -223,7 +249,9 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
 
     def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[tuple[Feature, ...], Sample]:
         frame = training_frame(self, X)
-        target, weights = per_row(y, "y", frame), row_weights(sample_weight, frame)
+        y = target_series(y, frame)
+        target, weights = checked_target(y), sample_weights(sample_weight, frame)
+        self.target_name_ = str(y.name)
         self.n_dropped_ = int(np.isnan(target).sum())
         kept = ~np.isnan(target) & (weights > 0)
         if not kept.any():

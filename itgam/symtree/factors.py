@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.functions import COS, EXP, IDENTITY, LOG1P, SIN, SQRT, TAN, TANH
 from itgam.symtree.least_squares import Sample
 from itgam.symtree.operators import Grammar

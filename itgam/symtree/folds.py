@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.least_squares import Sample
 
 _DEPENDENT = 1e-20

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from itgam.data.columns import Column, Floats
+from itgam.arrays import Floats
+from itgam.data.columns import Column
 from itgam.errors import InputError
 from itgam.symtree.export import to_latex, to_sympy
 from itgam.symtree.functions import KNOWN, Function, resolve_functions

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.errors import InputError, unknown_name
 
 type Interval = tuple[Floats, Floats]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.front import Fit, Front
 from itgam.symtree.functions import EXP, IDENTITY, Function
 from itgam.symtree.least_squares import gains, orthonormal, squared_lengths

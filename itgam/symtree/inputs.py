@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils.validation import column_or_1d
 
-from itgam.data.columns import Column, Floats, as_numbers
+from itgam.arrays import Floats
+from itgam.data.columns import Column, as_numbers
 from itgam.errors import InputError, unknown_name
 from itgam.symtree.functions import Function
 from itgam.symtree.least_squares import Sample
@@ -65,35 +65,13 @@ def named_rows(index: pd.Index, chosen: NDArray[np.bool_]) -> str:
     return f"row{'s' * (len(labels) > 1)} {', '.join(map(str, labels[:5]))}{more}"
 
 
-def per_row(values: Any, name: str, frame: pd.DataFrame) -> Floats:
-    """The target or the weights as one number for each row, with NaN where missing."""
-    if values is None:
-        raise InputError("SymTreeRegressor requires y to be passed, but the target y is None.")
-    name = str(getattr(values, "name", None) or name)
-    if not isinstance(values, pd.Series):
-        values = pd.Series(column_or_1d(np.asarray(values), warn=True))
-    if len(values) != len(frame):
-        raise InputError(f"X has {len(frame):,} rows and {name} has {len(values):,}. They must match.")
-    numbers = as_numbers(values.set_axis(frame.index).rename(name))
+def checked_target(y: pd.Series) -> Floats:
+    """The target as numbers, with NaN where it is missing."""
+    numbers = as_numbers(y)
     largest = np.abs(np.nan_to_num(numbers)).max()
     if largest and not 1 / _LARGEST < largest < _LARGEST:
-        raise InputError(f"{name} reaches {largest:.3g}, too extreme to square. Change its units.")
+        raise InputError(f"{y.name} reaches {largest:.3g}, too extreme to square. Change its units.")
     return numbers
-
-
-def row_weights(sample_weight: Any, frame: pd.DataFrame) -> Floats:
-    """The checked weight of each row."""
-    if sample_weight is None:
-        return np.ones(len(frame))
-    weights = per_row(sample_weight, "sample_weight", frame)
-    if not (weights >= 0).all():
-        raise InputError(
-            f"sample_weight is negative or missing in {named_rows(frame.index, ~(weights >= 0))}. "
-            "Give a row the weight 0 to leave it out."
-        )
-    if not weights.any():
-        raise InputError("Every sample_weight is zero. At least one weight must be above zero.")
-    return weights
 
 
 def without_copies(X: Floats, y: Floats, weights: Floats) -> Sample:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.functions import Interval
 from itgam.symtree.terms import Sum, Term
 

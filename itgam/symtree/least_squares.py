@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import lapack
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.terms import Sum, Term, Values
 
 #: A fit is exact when its error is below this share of the target's root mean square.

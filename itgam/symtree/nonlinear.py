@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.constants import simple_form
 from itgam.symtree.least_squares import Sample, solved, squared_lengths
 from itgam.symtree.terms import Factor, Sum, Term, Values

@@ -6,9 +6,9 @@ from itertools import chain
 
 import numpy as np
 
+from itgam.checks import check_number
 from itgam.errors import InputError
 from itgam.symtree.budget import Budget
-from itgam.symtree.checks import check_number
 from itgam.symtree.folds import FoldFit
 from itgam.symtree.least_squares import Sample, squared_lengths
 from itgam.symtree.operators import Grammar, interaction, inverse_interaction, transformation

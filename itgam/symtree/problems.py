@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.errors import InputError, unknown_name
 from itgam.symtree.terms import Sum, Values, collected, monomial
 

@@ -5,7 +5,7 @@ from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.budget import Budget
 from itgam.symtree.factors import FactorLibrary, log_sizes
 from itgam.symtree.functions import EXP, IDENTITY, LOG, SQRT

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.least_squares import DEPENDENT, Sample, best_pairs, orthonormal, squared_lengths
 from itgam.symtree.operators import Grammar
 from itgam.symtree.score import Score

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.budget import Budget
 from itgam.symtree.functions import ASIN, ATAN, COS, EXP, IDENTITY, LOG, LOG1P, SIN, SQRT, TAN, TANH, Function
 from itgam.symtree.least_squares import Sample, gains, orthonormal

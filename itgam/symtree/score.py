@@ -4,7 +4,7 @@ from math import log
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.constants import simple_form
 from itgam.symtree.functions import COS, EXP, IDENTITY, SIN, TAN, TANH
 from itgam.symtree.least_squares import Sample, squared_lengths

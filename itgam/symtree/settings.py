@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from itgam.checks import check_number
 from itgam.errors import InputError, unknown_name
-from itgam.symtree.checks import check_number
 from itgam.symtree.functions import PAPER_FUNCTIONS, WIDE_FUNCTIONS, resolve_functions
 from itgam.symtree.inputs import Feature, start_term
 from itgam.symtree.intervals import Box

@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from itgam.data.columns import Floats
+from itgam.arrays import Floats
 from itgam.symtree.constants import simple_near
 from itgam.symtree.functions import IDENTITY
 from itgam.symtree.least_squares import Sample

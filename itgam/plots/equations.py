@@ -4,6 +4,9 @@ from textwrap import fill
 from typing import Any
 
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from itgam.plots.canvas import BLUE, ORANGE, panels
 
 
 def plot_equations(equations: pd.DataFrame, ax: Any = None) -> Any:
@@ -19,17 +22,15 @@ def plot_equations(equations: pd.DataFrame, ax: Any = None) -> Any:
     -------
     matplotlib.figure.Figure
     """
-    import matplotlib.pyplot as plt
-    from matplotlib.ticker import MaxNLocator
-
-    ax = ax or plt.subplots(figsize=(7, 4.2), layout="constrained")[1]
+    ax = ax or panels(size=(7, 4.2))[1][0]
     # An exact fit may have an error of zero, which a logarithmic axis cannot show.
     errors = equations.rmse.clip(lower=1e-16 * equations.rmse.max())
-    ax.plot(equations.n_terms, errors, marker="o", label="Best formula of each size")
+    ax.plot(equations.n_terms, errors, marker="o", color=BLUE, label="Best formula of each size")
     ax.plot(
         equations.n_terms[equations.chosen],
         errors[equations.chosen],
         "o",
+        color=ORANGE,
         markersize=14,
         markerfacecolor="none",
         markeredgewidth=2,
@@ -40,6 +41,5 @@ def plot_equations(equations: pd.DataFrame, ax: Any = None) -> Any:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     title = fill(equations.formula[equations.chosen].item(), 75, max_lines=3, placeholder=" ...")
     ax.set_title(title, fontsize="medium", parse_math=False)
-    ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False)
     return ax.figure

@@ -1,0 +1,95 @@
+"""Workers that are killed, crash or hang, and runs that are cut short."""
+
+import os
+import signal
+
+import pytest
+
+from itgam import HGHSRegressor, InputError
+from itgam.rbridge import session
+from itgam.rbridge.cluster import local_client
+from itgam.rbridge.jobs import Job, Lost, open_pool
+from itgam.selection import fitter
+from itgam.selection.checkpoint import Checkpoint
+from tests.tables import TRUE_FEATURES, mixed
+
+X, y = mixed()
+
+
+def misbehave(_, how):
+    def in_r(code):
+        session._r_thread.submit(lambda: session._rinterface().evalr(code)).result()
+
+    if how == "crash":
+        in_r("tools::pskill(Sys.getpid(), tools::SIGKILL)")
+    if how == "hang":
+        in_r("repeat {}")
+    return how
+
+
+def test_a_crash_and_a_hang_in_r_cost_only_their_own_jobs():
+    jobs = [Job("test", (how,), 0.001) for how in ["fine"] * 10 + ["crash", "hang"] + ["fine"] * 10]
+    with open_pool(timeout=1) as pool:
+        results = dict(pool.run(misbehave, jobs))
+    assert [results[i] for i in range(22)] == ["fine"] * 10 + [Lost(), Lost()] + ["fine"] * 10
+
+
+def test_a_killed_worker_changes_nothing(monkeypatch):
+    expected, fit, killed = HGHSRegressor().fit(X, y), fitter.Fitter.fit, []
+
+    def kill_then_fit(self, subsets):
+        if len(self.fits) >= 2 and not killed:
+            pids = local_client(-1).run(os.getpid).values()
+            self._on_fit = lambda: killed or [killed.append(os.kill(pid, signal.SIGKILL)) for pid in pids]
+        return fit(self, subsets)
+
+    monkeypatch.setattr(fitter.Fitter, "fit", kill_then_fit)
+    model = HGHSRegressor().fit(X, y)
+    assert killed and model.certified_
+    assert model.candidates_.equals(expected.candidates_)
+
+
+@pytest.mark.parametrize(("fatal", "certified"), [({"wave"}, True), (set(TRUE_FEATURES), False)])
+def test_a_lost_subset_voids_the_certificate_unless_its_bound_rules_it_out(monkeypatch, fatal, certified):
+    def fit_or_crash(design, subset, fit=fitter.fit_subset):
+        return os._exit(1) if set(design.table.names(subset)) == fatal else fit(design, subset)
+
+    monkeypatch.setattr(fitter, "fit_subset", fit_or_crash)
+    model = HGHSRegressor().fit(X, y)
+    lost = model.candidates_[model.candidates_.reason.str.contains("R crashed")]
+    assert [set(features) for features in lost.features] == [fatal]
+    assert model.certified_ == certified
+    assert "could not be fitted" in model.summary()
+
+
+def test_a_checkpoint_resumes_only_the_same_run(tmp_path, monkeypatch):
+    path, put, count = tmp_path / "fits.sqlite", Checkpoint.put, iter(range(99))
+    expected = HGHSRegressor().fit(X, y)
+
+    def put_then_stop(self, fit):
+        put(self, fit)
+        if next(count) == 3:
+            raise TimeoutError
+
+    with monkeypatch.context() as patch, pytest.raises(TimeoutError):
+        patch.setattr(Checkpoint, "put", put_then_stop)
+        HGHSRegressor(checkpoint=path).fit(X, y)
+    resumed = HGHSRegressor(checkpoint=path).fit(X, y)
+    assert resumed.n_fits_ == expected.n_fits_ - 4
+    assert resumed.candidates_.equals(expected.candidates_)
+    assert HGHSRegressor(checkpoint=path).fit(X, y).n_fits_ == 0
+    for changed in (
+        HGHSRegressor(checkpoint=path).fit(X, y.mask(y.index == 0, 0)),
+        HGHSRegressor(checkpoint=path).fit(X, y, sample_weight=2),
+        HGHSRegressor(checkpoint=path, max_k=8).fit(X, y),
+        HGHSRegressor(checkpoint=path, alpha=0.01).fit(X, y),
+    ):
+        assert changed.n_fits_ == len(changed.candidates_)
+
+
+def test_another_file_is_not_taken_for_a_checkpoint(tmp_path):
+    path = tmp_path / "data.csv"
+    X.to_csv(path)
+    with pytest.raises(InputError, match="cannot serve as a checkpoint"):
+        HGHSRegressor(checkpoint=path).fit(X, y)
+    assert path.read_text() == X.to_csv()

@@ -1,0 +1,145 @@
+"""The proof against brute force."""
+
+import warnings
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.datasets import load_diabetes
+
+from itgam import HGHSRegressor
+from itgam.rbridge.jobs import Job, open_pool, run_all
+from itgam.selection.bounds import least_deviance
+from itgam.selection.objective import Objective
+from itgam.selection.scorer import Scorer
+from tests.tables import BASIC_FAMILIES, draw_target, fitter_for, hghs, mixed
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+# A search that finds next to nothing leaves all the work to the proof.
+NO_SEARCH = {"search": "dissertation", "population": 1, "generations": 1}
+
+
+def random_problem(seed):
+    rng = np.random.default_rng(seed)
+    family, n = BASIC_FAMILIES[seed % 4], int(rng.integers(120, 260))
+    m, common = rng.choice([3, 4, 5, 6, 7, 8], p=[0.25, 0.3, 0.2, 0.13, 0.07, 0.05]), rng.normal(size=n)
+    columns, eta = {}, np.zeros(n)
+    for j in range(m):
+        x = rng.choice([0, 0, 0.7, 2]) * common + rng.normal(size=n)
+        x = x / x.std()
+        kind = rng.choice(["smooth", "smooth", "skewed", "coarse", "factor", "flag", "duplicate", "gaps"])
+        eta += rng.choice([0, 0.15, 0.3, 0.6]) * [x, np.sin(2 * x), np.abs(x)][rng.integers(3)]
+        columns[f"x{j}"] = {
+            "skewed": np.exp(x),
+            "coarse": x.round(),
+            "factor": pd.qcut(x, 3, list("abc")),
+            "flag": x > 0,
+            "duplicate": columns.get("x0", x),
+            "gaps": np.where(rng.random(n) < 0.1, np.nan, x),
+        }.get(kind, x)
+    nearly_separated = family == "binomial" and rng.random() < 0.3
+    y = draw_target(family, (eta - eta.mean()) * (6 if nearly_separated else 1), rng)
+    options = {"max_concurvity": rng.choice([0.3, 0.5, 0.5, 0.8])}
+    options |= {"force_in": ["x1"]} if rng.random() < 0.25 else {}
+    options |= {"max_features": 2} if rng.random() < 0.15 else {}
+    options |= (
+        {"criterion": str(rng.choice(["aic", "bic"]))} if rng.random() < 0.2 and family != "gamma" else {}
+    )
+    return family, pd.DataFrame(columns), y, rng.integers(1, 4, n) if rng.random() < 0.3 else None, options
+
+
+def subsets_of(features):
+    return [subset for size in range(len(features) + 1) for subset in combinations(features, size)]
+
+
+def brute_force(model, X, y, weights=None):
+    """The best score of all subsets, with the rules spelled out again."""
+    with open_pool() as pool:
+        fitter = fitter_for(model.__sklearn_clone__(), X, y, pool, weights)
+        table, forced = fitter.table, set(model.force_in or ())
+        subsets = [s for s in subsets_of(range(len(table.features))) if forced <= set(table.names(s))]
+        fits = fitter.fit(subset for subset in subsets if len(subset) <= (model.max_features or 99))
+    objective, level = (
+        Objective(model.criterion, table.family, table.n_rows, fitter.null),
+        0.05 / len(table.features),
+    )
+    return max(
+        objective.score(fit)
+        for fit in fits
+        if not fit.failure
+        and all(value <= model.max_concurvity for value in fit.concurvity["worst"])
+        and all(
+            p < level or name in forced for name, p in zip(table.names(fit.subset), fit.p_values, strict=True)
+        )
+    )
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_random_problems(seed):
+    family, X, y, weights, options = random_problem(seed)
+    model = hghs(family, **options, **(NO_SEARCH if seed % 3 else {})).fit(X, y, weights)
+    assert model.certified_
+    assert model.best_score_ == pytest.approx(brute_force(model, X, y, weights), abs=1e-9)
+
+
+def test_diabetes():
+    X, y = load_diabetes(scaled=False, as_frame=True, return_X_y=True)
+    model = HGHSRegressor().fit(X, y)
+    assert (model.selected_features_, model.certified_) == (["sex", "bmi", "bp", "s3", "s5"], True)
+    assert (model.best_score_, model.concurvity_.max()) == pytest.approx((0.516530, 0.4145), abs=5e-5)
+    assert model.best_score_ == pytest.approx(brute_force(model, X, y), abs=1e-9)
+
+
+@settings(max_examples=24, deadline=None, derandomize=True, database=None)
+@given(st.integers(1000, 10**6), st.data())
+def test_no_bound_is_below_a_fitted_score(seed, data):
+    family, X, y, weights, options = random_problem(seed)
+    model = hghs(family, **options)
+    with open_pool() as pool, warnings.catch_warnings(action="ignore"):
+        fitter = fitter_for(model, X, y, pool, weights)
+        scorer = Scorer(fitter, model._checked_rules(model._read(X, y, weights)))
+        union = tuple(
+            sorted(data.draw(st.sets(st.sampled_from(range(scorer.n_features)), min_size=1, max_size=4)))
+        )
+        candidates = [c for c in scorer.score(subsets_of(union)) if not c.fit.failure]
+        sizes = {j: max(c.fit.sizes.get(j, 0) for c in candidates) for j in union}
+        reference = data.draw(st.sampled_from(candidates)).fit
+        if family == "gaussian":
+            bounds = [fitter.problem(reference, sizes).least_deviance(union)]
+        else:  # in full, and stopped at once from either side
+            jobs = [Job("bound", (reference, sizes, goal), 1) for goal in (None, 0, np.inf)]
+            bounds = run_all(pool, least_deviance, jobs)
+    for candidate in candidates:
+        assert max(bounds) <= candidate.fit.deviance
+        assert scorer.objective.at(max(bounds), candidate.fit.edf) >= candidate.score - 1e-9
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "gamma"])
+def test_the_bound_is_tight_on_unpenalised_terms(family):
+    X, y = mixed(family)
+    with open_pool() as pool:
+        fitter = fitter_for(hghs(family), X[["group", "flag"]], y, pool)
+        (bound,) = run_all(pool, least_deviance, [Job("bound", (fitter.null, {0: 0, 1: 0}), 1)])
+        assert bound == pytest.approx(fitter.fit([(0, 1)])[0].deviance, rel=2e-5)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_a_spent_budget_leaves_a_true_gap(family):
+    X, y = mixed(family)
+    X = X.join(pd.DataFrame(np.random.default_rng(0).normal(size=(len(X), 3))).add_prefix("z"))
+    full, short = (hghs(family, proof_budget=budget, **NO_SEARCH).fit(X, y) for budget in (None, 1))
+    assert full.certified_ and full.certificate_.gap == 0
+    assert not short.certified_ and "budget of 1 fits" in short.summary().replace("\n ", "")
+    assert short.best_score_ <= full.best_score_ <= short.best_score_ + short.certificate_.gap <= 1
+
+
+@pytest.mark.parametrize("options", [{"measure": "observed"}, {"criterion": "r.sq"}, {"certify": False}])
+def test_nothing_is_claimed_without_a_bound(options):
+    model = HGHSRegressor(**options).fit(*mixed())
+    assert not model.certified_
+    assert np.isnan(model.certificate_.gap)
+    assert "Not certified" in model.summary()

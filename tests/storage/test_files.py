@@ -1,0 +1,129 @@
+"""The model file."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import itgam
+from itgam import GAMRegressor, HGHSClassifier, InputError, SymTreeRegressor
+from tests.tables import mixed
+
+X, y = mixed()
+STORED = Path(__file__).parent / "format-1"
+
+
+@pytest.fixture(scope="module")
+def classifier():
+    table = X.assign(
+        day=pd.Timestamp("2024-01-01") + pd.to_timedelta(X.pipe(lambda X: X.wave * 300).round(), "D")
+    )
+    table = table.drop(columns=["wave", "echo"]).assign(bend=X.bend.mask(X.index % 9 == 0))
+    return table, HGHSClassifier(force_in=["flag"]).fit(table, np.where(y > 0, "yes", "no"))
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = change({name: archive.read(name) for name in archive.namelist()})
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def test_a_selection_comes_back_whole(classifier, tmp_path):
+    table, model = classifier
+    model.explain()
+    model.save(tmp_path / "model.itgam")
+    loaded = itgam.load(tmp_path / "model.itgam")
+    assert (type(loaded), loaded.get_params(), loaded.summary()) == (
+        type(model),
+        model.get_params(),
+        model.summary(),
+    )
+    assert_array_equal(loaded.predict(table), model.predict(table))
+    assert_array_equal(
+        loaded.predict_proba(table, return_std=True)[1], model.predict_proba(table, return_std=True)[1]
+    )
+    for part in (lambda m: m.candidates_, lambda m: m.history_, lambda m: m.explain(), lambda m: m.effects()):
+        pd.testing.assert_frame_equal(part(loaded), part(model))
+    with pytest.raises(InputError, match="needs the training rows"):
+        loaded.stability()
+    model.to_formula().save(tmp_path / "formula.itgam")
+    assert_array_equal(
+        itgam.load(tmp_path / "formula.itgam").predict_proba(table), model.to_formula().predict_proba(table)
+    )
+
+
+def test_a_formula_with_a_function_of_ones_own(tmp_path):
+    def softplus(z):
+        return np.logaddexp(0, z)
+
+    model = SymTreeRegressor(functions=[softplus]).fit(X, 2 * softplus(X.noise))
+    model.save(tmp_path / "model.itgam")
+    with pytest.raises(InputError, match="'softplus'"):
+        itgam.load(tmp_path / "model.itgam")
+    loaded = itgam.load(tmp_path / "model.itgam", functions=[softplus])
+    assert_array_equal(loaded.predict(X), model.predict(X))
+    assert loaded.equations_.equals(model.equations_)
+
+
+def test_it_holds_no_training_rows(tmp_path):
+    GAMRegressor().fit(X, y).save(tmp_path / "model.itgam")
+    with zipfile.ZipFile(tmp_path / "model.itgam") as archive:
+        arrays = [
+            np.load(io.BytesIO(archive.read(name))) for name in archive.namelist() if name.endswith(".npy")
+        ]
+        assert len(archive.read("model.json")) < 10_000
+    assert not any(np.isin(array, y).any() for array in arrays)
+    with_values = [
+        array for array in arrays if np.isclose(array.ravel()[:, None], X.wave[:5].to_numpy(), 0, 1e-12).any()
+    ]
+    assert len(with_values) == 1 and (np.diff(with_values[0]) > 0).all()  # the knots, in sorted order
+
+
+def test_nothing_is_overwritten_unasked_or_by_half(classifier, tmp_path, monkeypatch):
+    path = tmp_path / "model.itgam"
+    path.write_text("precious")
+    with pytest.raises(InputError, match="already exists"):
+        classifier[1].save(path)
+    monkeypatch.setattr("os.fsync", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        classifier[1].save(path, overwrite=True)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
+
+
+def test_damaged_newer_and_foreign_files_are_refused(classifier, tmp_path):
+    path = tmp_path / "model.itgam"
+    classifier[1].save(path)
+    whole = path.read_bytes()
+    for length in (0, 100, len(whole) // 2, len(whole) - 5):
+        path.write_bytes(whole[:length])
+        with pytest.raises(InputError, match="cut off or damaged"):
+            itgam.load(path)
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([print], dtype=object))
+    for change, message in (
+        (
+            lambda m: m | {"model.json": json.dumps(json.loads(m["model.json"]) | {"format_version": 2})},
+            "has format 2",
+        ),
+        (lambda m: m | {"model.json": m["model.json"].replace(b'"Basis"', b'"Popen"')}, "not an itgam model"),
+        (lambda m: m | {"arrays/1.npy": pickled.getvalue()}, "allow_pickle"),
+    ):
+        path.write_bytes(whole)
+        rewritten(path, change)
+        with pytest.raises(InputError, match=message):
+            itgam.load(path)
+
+
+@pytest.mark.parametrize("name", ["selection", "gam", "gam_formula", "symtree"])
+def test_files_of_format_1_still_open(name):
+    """These were saved from a simulated table, with their predictions. They are never to be written again."""
+    rows, model = pd.read_csv(STORED / "rows.csv"), itgam.load(STORED / f"{name}.itgam")
+    assert_allclose(model.predict(rows), rows[name], rtol=1e-9)
+    assert len(model.summary().table) and model.plot().axes
