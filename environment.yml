@@ -8,7 +8,7 @@ dependencies:
   - setuptools
   # GAMs
   - r-base >=4.5
-  - r-mgcv >=1.9
+  - r-mgcv >=1.9_4
   - rpy2 >=3.6
   - distributed
   - bokeh
@@ -36,7 +36,7 @@ dependencies:
   # Tests and benchmarks
   - pytest
   - hypothesis
-  - nbmake
+  - nbclient
   - psutil
   - ruff
   - mypy

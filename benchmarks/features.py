@@ -19,7 +19,7 @@ from itgam.rbridge import cluster
 
 SIZES = {"small": (500, 8), "usual": (5000, 20), "long": (50_000, 20), "wide": (5000, 200)}
 
-type Steps = Iterator[tuple[str, Callable[[], object]]]
+Steps = Iterator[tuple[str, Callable[[], object]]]
 
 
 def estimator_steps(X: pd.DataFrame, y: pd.Series, folder: Path) -> Steps:

@@ -54,13 +54,9 @@ def credit():
     seconds = run_r(PLAIN_LOOP, d=datasets.load_credit(dummies=True).X_train.assign(y=y))["seconds"]
     plain = INDIVIDUALS * np.median(seconds) / joblib.cpu_count()
     (double_penalty,) = run_r(DOUBLE_PENALTY, d=X.assign(y=y))["seconds"]
-    print(
-        f"Plain loop: median {np.median(seconds):.2f} s (mean {seconds.mean():.2f}) a subset, of {len(seconds)}."
-    )
+    print(f"Plain loop: median {np.median(seconds):.2f} s a subset, mean {seconds.mean():.2f} s.")
     print(f"Extrapolated from the median: {plain:,.0f} s, which is {plain / cold:.0f} times the cold fit.")
-    print(
-        f"One bam(select=TRUE): {double_penalty:.1f} s, which is {double_penalty / warm:.1f} times the warm fit."
-    )
+    print(f"One bam(select=TRUE): {double_penalty:.1f} s, or {double_penalty / warm:.1f} times the warm fit.")
     print(f"{joblib.cpu_count()} workers are {alone / warm:.2f} times as fast as one.\n")
 
 
@@ -69,9 +65,7 @@ def seeds():
     scores = [
         HGHSClassifier(certify=False, random_state=s, verbose=False).fit(X, y).best_score_ for s in range(10)
     ]
-    print(
-        f"Credit, without the proof: {np.isclose(scores, 0.167232, 0, 1e-6).sum()} of 10 seeds reach 0.167232."
-    )
+    print(f"Credit, no proof: {np.isclose(scores, 0.167232, 0, 1e-6).sum()} of 10 seeds reach 0.167232.")
     spurious = complete = 0
     for seed in range(100):
         rng = np.random.default_rng(1000 + seed)

@@ -15,7 +15,7 @@ thin_plate <- function(distinct, k) {
 # s(row, bs = "kept", xt = term) is a smooth whose centred model matrix and penalty are already known.
 smooth.construct.kept.smooth.spec <- function(object, data, knots) {
   term <- object$xt
-  object$X <- term$X
+  object$X <- Predict.matrix.kept.smooth(object, data)
   object$S <- list(term$S)
   object$C <- matrix(0, 0, ncol(term$X))
   object$bs.dim <- object$df <- ncol(term$X)

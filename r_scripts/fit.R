@@ -26,7 +26,7 @@ fit_gam <- function(terms, y, weights, offset, family, use_bam, select) {
     {
       fit <- if (use_bam) {
         bam(formula, families[[family]](), data, weights = w, method = "fREML", select = select,
-            chunk.size = max(10000, length(y)), na.action = na.pass)
+            chunk.size = 20000, na.action = na.pass)
       } else {
         gam(formula, families[[family]](), data, weights = w, method = "REML", select = select)
       }

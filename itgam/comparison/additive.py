@@ -12,7 +12,7 @@ from itgam.gam.families import Family
 from itgam.gam.fitting import Fit
 from itgam.gam.table import Subset
 
-type Columns = Callable[[Floats], Floats]
+Columns = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)

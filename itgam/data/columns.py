@@ -12,7 +12,7 @@ from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype, is
 from itgam.arrays import Floats
 from itgam.errors import InputError
 
-type Kind = Literal["number", "date", "category"]
+Kind = Literal["number", "date", "category"]
 
 MAX_LEVELS = 500
 _DAY = pd.Timedelta(days=1)

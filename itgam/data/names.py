@@ -2,10 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
 import pandas as pd
 
 from itgam.errors import InputError, unknown_name
+
+T = TypeVar("T")
 
 
 def find_column(frame: pd.DataFrame, name: str) -> str:
@@ -29,7 +32,7 @@ def find_column(frame: pd.DataFrame, name: str) -> str:
     return _find("column", name, frame.columns)
 
 
-def choose_table[T](tables: Mapping[str, T], name: str | None, what: str) -> T:
+def choose_table(tables: Mapping[str, T], name: str | None, what: str) -> T:
     """The table called `name` in a file that can hold several, or its only one. `what` is their kind."""
     if name is not None:
         return tables[_find(what, name, tables)]

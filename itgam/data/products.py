@@ -40,7 +40,7 @@ class Product:
         return np.prod(above, axis=0) / np.prod(below, axis=0)
 
 
-type Source = Column | Product
+Source = Column | Product
 
 
 def columns_of(source: Source) -> tuple[Column, ...]:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -23,6 +24,8 @@ from itgam.errors import InputError
 __all__ = ["find_column", "read_table"]
 
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".html", ".sav", ".dta", ".zip", ".gz")
+
+T = TypeVar("T")
 
 
 def read_table(
@@ -119,7 +122,7 @@ def _load(path: Path, options: Options) -> tuple[pd.DataFrame, bool]:
     return find_table(grid, options), delimiter not in ";\t" or grid.shape[1] == 1
 
 
-def _opened[T](read: Callable[[], T], what: str) -> T:
+def _opened(read: Callable[[], T], what: str) -> T:
     try:
         return read()
     except (InputError, MemoryError, FileNotFoundError, PermissionError):

@@ -236,7 +236,7 @@ class HGHSRegressor(Regressor, _HGHS):
     certify : bool
         Whether to prove the answer, or replace it with a better one.
     proof_budget : int, optional
-        The fits that the proof may make. By default 500, falling to 32 as the rows near 100,000.
+        The fits that the proof may make. By default 500, and down to 32 where fits are large.
     checkpoint : path, optional
         A file that keeps each fit as it arrives, so that the same call resumes after an interruption.
     random_state : int, RandomState or None

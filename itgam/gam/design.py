@@ -9,10 +9,8 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.gam.basis import Basis, build_basis
-from itgam.gam.table import Feature, Table
+from itgam.gam.table import FIRST_K, Feature, Table
 from itgam.rbridge.jobs import Job, Pool, run_all
-
-FIRST_K = 10
 
 
 @dataclass(frozen=True, eq=False)

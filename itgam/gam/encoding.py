@@ -1,6 +1,6 @@
 """Check a user's table once, and turn it into the arrays that every fit uses."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -12,9 +12,8 @@ from itgam.data.columns import Column, describe_columns
 from itgam.data.products import Product, Source
 from itgam.errors import InputError, unknown_name
 from itgam.gam.cautions import cautions
-from itgam.gam.design import FIRST_K
 from itgam.gam.response import Response
-from itgam.gam.table import Feature, Table, TermKind
+from itgam.gam.table import FIRST_K, Feature, Table, TermKind
 
 MAX_ROWS = 5_000_000
 MAX_FEATURES = 1_000
@@ -76,8 +75,8 @@ def encode_training(
 ) -> Training:
     """Encode the rows that have a target and a weight above zero."""
     for name, kind in kinds.items():
-        if kind not in get_args(TermKind.__value__):
-            raise unknown_name(f"kind of term for {name!r} called", kind, get_args(TermKind.__value__))
+        if kind not in get_args(TermKind):
+            raise unknown_name(f"kind of term for {name!r} called", kind, get_args(TermKind))
     roles = {column.name: "is the offset" for column in (response.offset, response.exposure) if column}
     left_out = dict.fromkeys(keep_out, "kept out") | roles
     _check_size(len(frame), frame.shape[1] - len(left_out), 0)
@@ -99,7 +98,7 @@ def encode_training(
         reasons = "; ".join(f"{name!r}: {why}" for name, why in list((left_out | unusable).items())[:10])
         raise InputError(f"No column can serve as a feature ({reasons}). Add one that varies.")
     features = tuple(Feature.of(c.name, _kind(c, kinds), c.encode(frame)) for c in columns)
-    _check_size(len(frame), len(features), _basis_columns(features))
+    _check_size(len(frame), len(features), sum(feature.width for feature in features))
     table = Table(features, target, weights, response.offsets(frame), response.family)
     table = table.without_copies().in_standard_order()
     sources: dict[str, Source] = {column.name: column for column in columns}
@@ -114,11 +113,6 @@ def _kind(column: Column, kinds: Mapping[str, TermKind]) -> TermKind:
             f"Column {column.name!r} holds labels, so it cannot be {kinds[column.name]}. Make it numeric."
         )
     return "factor"
-
-
-def _basis_columns(features: Sequence[Feature]) -> int:
-    most = {"smooth": FIRST_K, "linear": 2, "factor": np.inf}
-    return int(sum(min(len(f.observed), most[f.kind]) - 1 + f.has_missing for f in features))
 
 
 def _check_size(n_rows: int, n_features: int, n_columns: int) -> None:

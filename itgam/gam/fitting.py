@@ -77,7 +77,8 @@ class Solution:
 
 def fit_job(table: Table, subset: Subset, *args: Any) -> Job:
     """The job of fitting `subset`, named for the dashboard."""
-    seconds = 0.01 + (1 + len(subset)) ** 1.5 * (0.002 + 1e-6 * table.n_rows)
+    width = sum(table.features[j].width for j in subset)
+    seconds = 0.01 + 8e-4 * width + table.n_rows * (5e-7 + 1.2e-7 * width + 2.5e-9 * width**2)
     return Job(f"fit: {' + '.join(table.names(subset)) or 'intercept'}", (subset, *args), seconds)
 
 

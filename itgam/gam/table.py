@@ -11,8 +11,10 @@ import numpy as np
 from itgam.arrays import Floats, Ints
 from itgam.gam.families import Family
 
-type TermKind = Literal["smooth", "linear", "factor"]
-type Subset = tuple[int, ...]
+TermKind = Literal["smooth", "linear", "factor"]
+Subset = tuple[int, ...]
+
+FIRST_K = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,12 @@ class Feature:
     def observed(self) -> Floats:
         """The distinct values that are not missing."""
         return self.distinct[: len(self.distinct) - self.has_missing]
+
+    @property
+    def width(self) -> int:
+        """Its columns in a model matrix, at the first basis size."""
+        most = {"smooth": FIRST_K, "linear": 2, "factor": len(self.observed)}[self.kind]
+        return min(len(self.observed), most) - 1 + self.has_missing
 
     @property
     def values(self) -> Floats:

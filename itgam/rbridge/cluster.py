@@ -41,7 +41,9 @@ class _Nanny(Nanny):
     async def instantiate(self) -> Any:
         # Dask passes thread limits to a worker by writing them into this process's environment.
         if _Nanny._starting == 0:
-            _Nanny._before = {name: os.environ.get(name) for name in self.pre_spawn_env}
+            _Nanny._before = {
+                name: os.environ.get(name) for name in (*self.pre_spawn_env, "__DASK_PARENT_PID")
+            }
         _Nanny._starting += 1
         try:
             return await super().instantiate()

@@ -22,7 +22,7 @@ class Job:
     args : tuple
         The arguments that follow the shared data.
     seconds : float
-        A rough forecast of its time. It sets the order and the batching of jobs, and never a result.
+        A rough forecast of its time. It depends only on the job's size, and sets the order and batching.
     """
 
     label: str

@@ -42,7 +42,7 @@ def selection_report(
         else f" It could stand in for {row.stands_in_for}, for {row.swap_cost:.2g} less score."
         for row in why.itertuples()
     ]
-    left_out = why[["status"]].assign(
+    left_out = why[[]].assign(
         reason=[reason + swap for reason, swap in zip(why["reason"], swaps, strict=True)]
     )
     performance = _performance(held_out)
@@ -68,9 +68,9 @@ def selection_report(
             "Concurvity is the share of a feature's effect that others could mimic, from 0 to 1.",
             [Picture.of(model.plot("concurvity"), "Concurvity")],
         ]
-    if len(basis := model.basis_check()):
+    if len(basis := model.basis_check().rename(columns={"p_value": "p"})):
         checks += [
-            "A curve is flexible enough unless its p-value here is low and its edf is near k − 1.",
+            "A curve is flexible enough unless its p here is low and its edf is near k − 1.",
             basis,
         ]
     answer = (

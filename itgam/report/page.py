@@ -41,7 +41,7 @@ class Code:
     text: str
 
 
-type Block = str | Code | pd.DataFrame | list[Picture]
+Block = str | Code | pd.DataFrame | list[Picture]
 
 
 def render(title: str, sections: Mapping[str, Sequence[Block]]) -> str:

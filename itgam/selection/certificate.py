@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from itgam.gam.fitting import Fit
+from itgam.gam.fitting import Fit, fit_job
 from itgam.gam.table import Subset
 from itgam.rbridge.jobs import Job, Lost
 from itgam.selection.bounds import least_deviance
 from itgam.selection.forecast import Forecaster
 from itgam.selection.scorer import Candidate, Scorer, minus, plus
 
+_SECONDS = 60  # as forecast from the shape of the table, so the budget is still a count
 _BATCH = 32
 _NODES_PER_FIT = 40
 
@@ -68,18 +69,17 @@ class _Node:
         return plus(self.chosen, *self.optional)
 
 
-def default_budget(n_rows: int) -> int:
-    """How many fits a proof may make: fewer where each is slow."""
-    return int(np.clip(3e6 / n_rows, 32, 500))
+def certify(scorer: Scorer, budget: int | None) -> Certificate:
+    """Prove the scorer's best subset, or find a better one, in at most about `budget` fits.
 
-
-def certify(scorer: Scorer, budget: int) -> Certificate:
-    """Prove the scorer's best subset, or find a better one, in at most about `budget` fits."""
+    By default the budget is 500, and down to 32 where the rows and terms make each fit slow.
+    """
     if scorer.rules.measure != "worst":
         return Certificate(reason=f"{scorer.rules.measure!r} concurvity can be neither screened nor bounded")
     if scorer.objective.why_unbounded:
         return Certificate(reason=scorer.objective.why_unbounded)
-    return _Proof(scorer, budget).run()
+    affordable = _SECONDS / fit_job(scorer.fitter.table, scorer.best().subset).seconds
+    return _Proof(scorer, budget or int(np.clip(affordable, 32, 500))).run()
 
 
 class _Proof:

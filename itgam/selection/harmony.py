@@ -17,7 +17,7 @@ class Individual(NamedTuple):
     admissible: bool
 
 
-type Evaluate = Callable[[list[list[Subset]]], list[list[Individual]]]
+Evaluate = Callable[[list[list[Subset]]], list[list[Individual]]]
 
 
 @dataclass(frozen=True)

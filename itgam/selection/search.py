@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from itgam.errors import InputError
-from itgam.selection.certificate import Certificate, certify, default_budget
+from itgam.selection.certificate import Certificate, certify
 from itgam.selection.fitter import Fitter
 from itgam.selection.guided import Guide
 from itgam.selection.harmony import Harmony, harmony_search
@@ -17,7 +17,7 @@ SEARCHES = ("guided", "dissertation")
 
 @dataclass(frozen=True)
 class Plan:
-    """How to search. `proof_budget` is a count of fits, and by default depends on the number of rows."""
+    """How to search. `proof_budget` is a count of fits."""
 
     search: str = "guided"
     harmony: Harmony = Harmony()  # noqa: RUF009
@@ -64,5 +64,5 @@ def select(fitter: Fitter, rules: Rules, plan: Plan) -> Outcome:
     ]
     certificate = Certificate(reason="no proof was asked for")
     if plan.certify:
-        certificate = certify(scorer, plan.proof_budget or default_budget(fitter.table.n_rows))
+        certificate = certify(scorer, plan.proof_budget)
     return Outcome(scorer.best(), certificate, history)

@@ -8,7 +8,7 @@ import numpy as np
 from itgam.arrays import Floats
 from itgam.errors import InputError, unknown_name
 
-type Interval = tuple[Floats, Floats]
+Interval = tuple[Floats, Floats]
 
 
 class Function(NamedTuple):

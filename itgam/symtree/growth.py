@@ -19,7 +19,7 @@ from itgam.symtree.terms import ONE, Sum, Term, collected, variable, wrapped
 _MAX_COLUMNS = 6
 
 #: A sum inside a formula, and the function that writes the formula with another sum in its place.
-type Site = tuple[Sum, Callable[[Sum], Sum]]
+Site = tuple[Sum, Callable[[Sum], Sum]]
 
 
 def grown(fit: Fit, front: Front, moves: Moves, count: int) -> list[Sum]:

@@ -11,7 +11,7 @@ from itgam.symtree.constants import simple_form
 from itgam.symtree.least_squares import Sample, solved, squared_lengths
 from itgam.symtree.terms import Factor, Sum, Term, Values
 
-type Mask = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
 
 def constants_of(total: Sum) -> list[float]:

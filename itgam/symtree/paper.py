@@ -14,7 +14,7 @@ from itgam.symtree.least_squares import Sample, squared_lengths
 from itgam.symtree.operators import Grammar, interaction, inverse_interaction, transformation
 from itgam.symtree.terms import Term, variable
 
-type Node = tuple[Term, ...]
+Node = tuple[Term, ...]
 
 #: An error counts as smaller only below this share of the other, so that rounding decides nothing.
 IMPROVEMENT = 1 - 1e-9

@@ -10,7 +10,7 @@ from itgam.symtree.operators import Grammar
 from itgam.symtree.score import Score
 from itgam.symtree.terms import ONE, Factor, Sum, Term, collected, monomial, wrapped
 
-type Weighted = tuple[Term, float]
+Weighted = tuple[Term, float]
 
 
 class Tidier:

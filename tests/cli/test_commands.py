@@ -110,13 +110,17 @@ def test_from_a_spreadsheet_to_predictions(run, tmp_path):
     assert_allclose(predictions.probability, model.predict_proba(table)[:, 1])
 
 
-def test_held_out_rows_are_not_seen_by_the_selection(run):
-    # With no correction, the best of 60 unrelated columns would look useful on the rows that chose it.
-    rng = np.random.default_rng(0)
-    pd.DataFrame(rng.normal(size=(120, 61))).add_prefix("x").to_csv("noise.csv", index=False)
-    result = json.loads(run("select noise.csv --target x0 --alpha 1 --no-certify --json --out result")[1])
-    assert result["rows"] == 120 and result["score"] > 0.05
-    assert result["held_out"]["rows"] == 30 and result["held_out"]["r2"] < 0
+def test_held_out_rows_are_not_seen_by_the_selection(run, monkeypatch):
+    fit, seen = itgam.HGHSRegressor.fit, []
+    monkeypatch.setattr(
+        itgam.HGHSRegressor, "fit", lambda self, X, *rest: seen.append(X.index) or fit(self, X, *rest)
+    )
+    result = json.loads(run("select table.csv --target y --json --out result")[1])
+    assert [len(rows) for rows in seen] == [400, 300]
+    known = X.index.isin(seen[1] - 2)  # the file's first row of values is its row 2
+    twin = fit(itgam.HGHSRegressor(), X[known], y[known])
+    assert result["held_out"]["r2"] == pytest.approx(twin.score(X[~known], y[~known]))
+    assert (result["rows"], result["held_out"]["rows"]) == (400, 100)
 
 
 def test_formula_and_predict_need_neither_r_nor_dask(run, tmp_path):

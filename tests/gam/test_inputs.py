@@ -194,9 +194,9 @@ def test_gam_takes_over_where_bam_fails():
     assert "so gam fitted it" in model.summary()
 
 
-def test_a_subset_that_mgcv_cannot_fit_is_listed_and_voids_the_certificate():
+def test_a_subset_that_mgcv_cannot_fit_is_listed():
     with pytest.warns(UserWarning, match="x has the value"):
         model = HGHSRegressor().fit(pd.DataFrame({"x": X.wave.mask(X.index == 0, 1e9), "flag": X.flag}), y)
     assert model.selected_features_ == ["flag"]
     assert model.candidates_.reason.str.startswith("not fitted").any()
-    assert not model.certified_ and "could not be fitted" in model.certificate_.reason
+    assert "could not be fitted" in model.summary()

@@ -52,7 +52,8 @@ def test_a_plain_script(tmp_path):
         assert one.selected_features_ == TRUE_FEATURES
         assert one.candidates_.equals(two.candidates_) and (one.predict(X) == two.predict(X)).all()
         assert GAMRegressor(n_jobs=2).fit(X, y).dashboard_link_ == two.dashboard_link_  # the same cluster
-        assert dict(os.environ) == before and "rpy2.rinterface" not in sys.modules
+        assert dict(os.environ) == before, set(os.environ.items()) ^ set(before.items())
+        assert "rpy2.rinterface" not in sys.modules
 
         family = [psutil.Process(), *psutil.Process().children(recursive=True)]
         listening = [c.laddr.ip for p in family for c in p.net_connections() if c.status == "LISTEN"]

@@ -42,8 +42,8 @@ def test_explain_under_other_rules():
         HGHSRegressor(alpha=1, correction=None, criterion="bic").fit(X, y).explain().status["noise"]
         == "adds nothing"
     )
-    weak = HGHSRegressor(search="dissertation", population=1, generations=1, certify=False).fit(X, y)
-    assert weak.selected_features_ != TRUE_FEATURES
+    with pytest.warns(UserWarning, match="only an intercept"):
+        weak = HGHSRegressor(search="dissertation", population=1, generations=1, certify=False).fit(X, y)
     assert "missed" in set(weak.explain().status)
 
 

@@ -65,7 +65,7 @@ def test_names_stay_text():
     assert model.sympy() == sympy.Mul(*map(sympy.Symbol, NAMES))
     for piece in (r"\gamma", r"\lambda", r"\mathrm{a\ b}", r"\mathrm{\$x\_1\$}", r"50\%\_\{of\}\#\&"):
         assert piece in model.latex()
-    MathTextParser("path").parse(f"${model.latex().replace(r'\&', '')}$")
+    MathTextParser("path").parse("$" + model.latex().replace(r"\&", "") + "$")
     assert "`a b`*`$x_1$`" in model.text()
 
 
