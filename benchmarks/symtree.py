@@ -23,10 +23,10 @@ from benchmarks.symtree_feynman import is_recovered, sampled, true_formula
 from benchmarks.symtree_plain import PlainSymTree
 from itgam import SymTreeRegressor, datasets
 from itgam.errors import unknown_name
-from itgam.symtree.problems import EXPRESSIBLE, table3_cells, table3_problem
+from itgam.replicate import franca
+from itgam.symtree.problems import table3_cells
 
-#: SymTree's test MAE in Table 2 of the paper, where it is not zero.
-TABLE_2 = {5: 0.23, 6: 0.58, 10: 0.72, 11: 0.82, 12: 0.06, 13: 0.03, 15: 8.88, 16: 6.31}
+TABLE_2 = franca.TABLE_2["SymTree"]
 
 
 def show(title, header, rows):
@@ -68,10 +68,8 @@ def paper():
     """search="paper" against Table 2."""
     results, rows = table1_results(symtree(search="paper")), []
     for number, (mae, _, seconds) in results.items():
-        limit = 1e-8 if number in EXPRESSIBLE else 1.1 * (TABLE_2[number] + 0.005)
-        rows.append(
-            [f"F{number}", TABLE_2.get(number, 0), limit, mae, "yes" if mae <= limit else "no", seconds]
-        )
+        limit = franca.table2_limit(number)
+        rows.append([f"F{number}", TABLE_2[number], limit, mae, "yes" if mae <= limit else "no", seconds])
     rows.append(["All", "", "", "", sum(row[4] == "yes" for row in rows), sum(row[5] for row in rows)])
     show(
         'search="paper" on F1 to F17', ["Function", "Table 2", "Limit", "Test MAE", "Within", "Seconds"], rows
@@ -100,13 +98,10 @@ def table3():
     """Table 3's random polynomials. One is found when the terms are the true ones and the test MAE is nil."""
     rows = []
     for search in ("beam", "paper"):
-        found, seconds, model = [0, 0, 0], 0.0, symtree(search=search)
+        found, start = [0, 0, 0], perf_counter()
         for cell in table3_cells():
-            for seed in range(30):
-                data, truth = table3_problem(*cell, random_state=seed)
-                seconds += timed(model, data.X_train, data.y_train)
-                is_exact = mean_absolute_error(data.y_test, model.predict(data.X_test)) < 1e-8
-                found[cell[0] - 1] += is_exact and set(model.formula_.total.terms) == set(truth.terms)
+            found[cell[0] - 1] += franca.polynomials_found(search, cell, range(franca.POLYNOMIALS_IN_A_CELL))
+        seconds = perf_counter() - start
         rows.append([search, *found, sum(found), seconds])
     show(
         "Table 3's polynomials",

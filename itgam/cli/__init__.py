@@ -12,12 +12,14 @@ from itgam.cli.formula import formula
 from itgam.cli.options import with_reading_options
 from itgam.cli.output import show_warning
 from itgam.cli.predict import predict
+from itgam.cli.replicate import replicate
 from itgam.cli.select import select
 from itgam.errors import ItgamError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (select, formula, compare, predict):
     app.command(no_args_is_help=True)(with_reading_options(command))
+app.command(no_args_is_help=True)(replicate)
 
 
 @app.callback(invoke_without_command=True)

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import batched
+from itertools import islice
 
 import charset_normalizer
 import numpy as np
@@ -62,7 +62,8 @@ def _split(content: bytes, options: Options) -> tuple[pa.Array, str]:
     if _has_r_row_names(text[:_SAMPLE], delimiter):
         text = '""' + delimiter + text
     if '"' in text or delimiter == " ":
-        batches = batched(_records(text, delimiter), 500, strict=False)
+        records = _records(text, delimiter)
+        batches = iter(lambda: list(islice(records, 500)), [])
         rows = pa.concat_arrays([pa.array(batch, ROWS) for batch in batches])
     else:
         # Without quotes every delimiter ends a cell, and Arrow splits several times faster than csv.

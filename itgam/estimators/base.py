@@ -165,6 +165,10 @@ class BaseGAM(Savable, ShowsSummary, BaseEstimator):
         for name in ("model_", "_training"):  # a fit that fails must not leave the last model under new names
             self.__dict__.pop(name, None)
         family = get_family(self.family)
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise InputError(
+                f"n_jobs must be a number of workers, or -1 for all cores, and is {self.n_jobs!r}."
+            )
         check_number("max_k", self.max_k, 3)
         check_number("timeout", 1 if self.timeout is None else self.timeout, 0.001, whole=False)
         frame = training_frame(self, X)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+from itgam.errors import InputError
 from itgam.estimators.base import BaseGAM, Classifier, Regressor
 from itgam.gam.design import Design
 from itgam.gam.details import fetch_details
@@ -28,8 +29,14 @@ class _GAM(BaseGAM):
         self
         """
         training = self._read(X, y, sample_weight)
+        design = Design(training.table, self.max_k)
+        if (count := design.first_width()) > training.table.n_rows:
+            raise InputError(
+                f"This GAM has more coefficients ({count}) than rows ({training.table.n_rows}). Use fewer "
+                "columns, make some linear with kinds, lower max_k, or let HGHS select among them."
+            )
         with self._pool() as pool:
-            Design(training.table, self.max_k).distribute(pool)
+            design.distribute(pool)
             details = fetch_details(pool, training.table, tuple(range(len(training.table.features))))
         self.model_, self._training = FittedGAM.assemble(training, details), training
         self.dashboard_link_ = pool.dashboard_link

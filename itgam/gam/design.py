@@ -49,7 +49,7 @@ class Design:
     def largest_k(self, j: int) -> int:
         """The most that feature `j`'s k may be. It is 0 for a term that is not a smooth."""
         feature = self.table.features[j]
-        return min(self.max_k, len(feature.observed)) if feature.kind == "smooth" else 0
+        return min(self.max_k, feature.n_values) if feature.kind == "smooth" else 0
 
     def first_k(self, j: int) -> int:
         return min(FIRST_K, self.largest_k(j))
@@ -81,6 +81,13 @@ class Design:
     def width(self, ks: Mapping[int, int]) -> int:
         """The number of that model's coefficients."""
         return 1 + sum(self.basis(j, k).width for j, k in ks.items())
+
+    def first_width(self) -> int:
+        """The same for all the features at their first sizes, known before any basis is built."""
+        features = enumerate(self.table.features)
+        return 1 + sum(
+            self.first_k(j) - 1 + f.has_missing if f.kind == "smooth" else f.width for j, f in features
+        )
 
     def distribute(self, pool: Pool) -> None:
         """Build the first bases side by side, and send the design to the workers."""

@@ -60,4 +60,6 @@ def with_residuals(table: pd.DataFrame, response: Response, shape: float) -> pd.
     family, y, mu = response.family, table["observed"].to_numpy(), table["predicted"].to_numpy()
     with np.errstate(all="ignore"):
         squares = family.deviance(y, mu) if family.deviance else (y - mu) ** 2 / family.variance(mu, shape)
-    return table.assign(residual=np.sign(y - mu) * np.sqrt(table["weight"] * squares.clip(min=0)))
+    return table.assign(
+        residual=np.sign(y - mu) * np.sqrt(table["weight"] * np.nan_to_num(squares).clip(0, 1e100))
+    )

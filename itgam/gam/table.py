@@ -40,10 +40,16 @@ class Feature:
     def of(cls, name: str, kind: TermKind, values: Floats) -> "Feature":
         """A feature with these values, made a simpler kind if it has too few for `kind`."""
         distinct, index = np.unique(values, return_inverse=True)
-        observed = np.isfinite(distinct).sum()
-        if observed < 3 and kind != "factor":
-            kind = "linear" if observed == 2 else "factor"
-        return cls(name, kind, distinct, index.astype(np.int32))
+        feature = cls(name, kind, distinct, index.astype(np.int32))
+        if kind != "factor" and feature.n_values < 3:
+            return replace(feature, kind="linear" if len(feature.observed) > 1 else "factor")
+        return feature
+
+    @cached_property
+    def n_values(self) -> int:
+        """How many values it has. Those that differ only by rounding, as 0.1 + 0.2 and 0.3, count as one."""
+        x = self.observed
+        return len(x) - int(np.sum(np.diff(x) <= 1e-14 * np.abs(x).max(initial=0)))
 
     @property
     def has_missing(self) -> bool:
@@ -57,8 +63,8 @@ class Feature:
     @property
     def width(self) -> int:
         """Its columns in a model matrix, at the first basis size."""
-        most = {"smooth": FIRST_K, "linear": 2, "factor": len(self.observed)}[self.kind]
-        return min(len(self.observed), most) - 1 + self.has_missing
+        size = {"smooth": min(FIRST_K, self.n_values), "linear": 2, "factor": len(self.observed)}[self.kind]
+        return size - 1 + self.has_missing
 
     @property
     def values(self) -> Floats:

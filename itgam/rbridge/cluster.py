@@ -13,11 +13,13 @@ from typing import Any, ClassVar
 import dask
 import joblib
 from distributed import Client, LocalCluster, Nanny
+from distributed.system import MEMORY_LIMIT
 
+_WORKER_BYTES = 2**30
 _LOOPBACK = "127.0.0.1"
+# Unlike spawn, joblib's start method does not rerun a script that has no __main__ guard.
+_START_METHOD = {"distributed.worker.multiprocessing-method": "loky"}
 _SETTINGS = {
-    # Unlike spawn, joblib's start method does not rerun a script that has no __main__ guard.
-    "distributed.worker.multiprocessing-method": "loky",
     # A task that crashes R is not passed from worker to worker; the pool decides on retries.
     "distributed.scheduler.allowed-failures": 0,
     "distributed.scheduler.work-stealing": False,
@@ -91,27 +93,28 @@ def _worker_count(n_jobs: int | None) -> int:
     # Inside GridSearchCV(n_jobs=...) and its like, the outer pool already fills the cores.
     if n_jobs is None or multiprocessing.parent_process() is not None:
         return 1
-    return max(1, joblib.cpu_count() + 1 + n_jobs)
+    return max(1, min(joblib.cpu_count() + 1 + n_jobs, MEMORY_LIMIT // _WORKER_BYTES))
 
 
 def _start(count: int) -> Any:
     scratch = _resources.enter_context(tempfile.TemporaryDirectory("-itgam", ignore_cleanup_errors=True))
-    # The settings stay for the cluster's life, because a nanny reads them again at each restart.
-    _resources.enter_context(dask.config.set(_SETTINGS))
-    cluster = LocalCluster(
-        n_workers=count,
-        threads_per_worker=1,
-        processes=True,
-        host=_LOOPBACK,
-        dashboard_address=f"{_LOOPBACK}:0",
-        scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
-        worker_class=_Nanny,
-        memory_limit=0,
-        local_directory=scratch,
-        env={"TMPDIR": scratch},
-        preload=["itgam.rbridge.worker"],
-        silence_logs=logging.CRITICAL,
-    )
+    # This stays for the cluster's life, because a nanny reads it again at each restart.
+    _resources.enter_context(dask.config.set(_START_METHOD))
+    with dask.config.set(_SETTINGS):
+        cluster = LocalCluster(
+            n_workers=count,
+            threads_per_worker=1,
+            processes=True,
+            host=_LOOPBACK,
+            dashboard_address=f"{_LOOPBACK}:0",
+            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+            worker_class=_Nanny,
+            memory_limit=0,
+            local_directory=scratch,
+            env={"TMPDIR": scratch},
+            preload=["itgam.rbridge.worker"],
+            silence_logs=logging.CRITICAL,
+        )
     _resources.callback(cluster.close)
     # Registered last, so that it runs before Dask's own handlers.
     atexit.unregister(close)

@@ -9,11 +9,11 @@ from itgam.rbridge import session
 
 
 @contextmanager
-def threads(count: int) -> Iterator[None]:
-    """Give `count` threads to bam and to the BLAS, for the fits inside the block."""
-    session.call("set_bam_threads", count=count)
+def threads(bam: int, blas: int) -> Iterator[None]:
+    """Give bam's ``nthreads`` and the BLAS these numbers of threads, for the fits inside the block."""
+    session.call("set_bam_threads", count=bam)
     try:
-        with threadpool_limits(count, "blas"):
+        with threadpool_limits(blas, "blas"):
             yield
     finally:
         session.call("set_bam_threads", count=1)

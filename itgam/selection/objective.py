@@ -37,7 +37,7 @@ class Objective:
             return -fit.aic - (self.cost_of_edf - 2) * fit.edf
         if self.family.deviance is None:
             # The penalised log-likelihood, on a scale like that of R² and free of the target's units.
-            return float(-np.expm1((fit.aic - self.null.aic) / self.n_rows))
+            return float(-np.expm1(np.minimum((fit.aic - self.null.aic) / self.n_rows, 100)))
         return self.at(fit.deviance, fit.edf)
 
     @property

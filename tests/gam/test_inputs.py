@@ -86,8 +86,19 @@ def test_a_tiny_table_with_few_distinct_values():
     assert model.terms_.k["dose"] == 3
 
 
+def test_values_that_differ_by_rounding_do_not_count_towards_the_basis_size():
+    doses = pd.DataFrame({"dose": np.resize([0.3, 0.1 + 0.2, 0.6, 0.9, 0.3 * 3], 400)})
+    model = GAMRegressor().fit(doses, y + 9 * doses.dose**2)
+    assert model.terms_.k["dose"] == 3
+    assert_allclose(
+        model.predict(doses),
+        GAMRegressor().fit(doses.round(9), y + 9 * doses.dose**2).predict(doses),
+        atol=0.02,
+    )
+
+
 def test_more_coefficients_than_rows():
-    with pytest.raises(Exception, match=r"more coefficients \(40\) than rows \(25\)"):
+    with pytest.raises(InputError, match=r"more coefficients \(40\) than rows \(25\)"):
         GAMRegressor().fit(X[:25], y[:25])
     with pytest.warns(UserWarning, match="only an intercept"):
         model = HGHSRegressor().fit(X[["wave"]][:8].assign(wave=[*range(7), np.nan]), y[:8])
