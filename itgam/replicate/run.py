@@ -1,0 +1,96 @@
+"""Run experiments by name, and write their results."""
+
+import base64
+import io
+import platform
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import joblib
+
+from itgam import __version__, datasets
+from itgam.data.writing import write_atomically, write_table
+from itgam.errors import unknown_name
+from itgam.replicate import concrete, credit, scaling, sensitivity, symtree
+from itgam.replicate.result import Result, image_path
+from itgam.replicate.study import Study
+from itgam.report.page import Block, render
+
+# Each experiment, and a call that fails if its data is missing.
+_EXPERIMENTS: dict[str, tuple[Callable[[Study], Result], Callable[[], object]]] = {
+    "concrete": (concrete.run, datasets.load_concrete),
+    "sensitivity": (sensitivity.run, datasets.load_concrete),
+    "credit": (credit.run, datasets.load_credit),
+    "scaling": (scaling.run, datasets.load_credit),
+    "symtree": (symtree.run, lambda: [datasets.load_symtree(number) for number in symtree.FUNCTIONS]),
+}
+EXPERIMENTS = tuple(_EXPERIMENTS)
+
+
+def experiments_named(name: str) -> tuple[str, ...]:
+    """The experiments that a name, or ``"all"``, stands for. Missing data fails now, before any work."""
+    if name not in (*EXPERIMENTS, "all"):
+        raise unknown_name("experiment", name, (*EXPERIMENTS, "all"))
+    names = EXPERIMENTS if name == "all" else (name,)
+    for load in dict.fromkeys(_EXPERIMENTS[one][1] for one in names):
+        load()
+    return names
+
+
+def replicate(experiment: str, study: Study) -> Result:
+    """Run one experiment, or what is left of it.
+
+    Parameters
+    ----------
+    experiment : {"concrete", "sensitivity", "credit", "scaling", "symtree"}
+    study : Study
+
+    Returns
+    -------
+    Result
+    """
+    if experiment not in EXPERIMENTS:
+        raise unknown_name("experiment", experiment, EXPERIMENTS)
+    return _EXPERIMENTS[experiment][0](study)
+
+
+def write_results(results: Mapping[str, Result], study: Study, folder: Path, overwrite: bool = False) -> None:
+    """Write ``report.html``, ``results.md``, each table as CSV and each figure as PNG.
+
+    Parameters
+    ----------
+    results : dict
+        Each experiment's result, under its name.
+    study : Study
+    folder : path
+    overwrite : bool
+    """
+    about = _about(results, study)
+    sections: dict[str, list[Block]] = {"This run": [about]}
+    sections |= {result.title: result.blocks() for result in results.values()}
+    files = {
+        "report.html": render("Replication", sections).encode(),
+        "results.md": "\n".join([f"{about}\n", *(result.markdown() for result in results.values())]).encode(),
+    }
+    for experiment, result in results.items():
+        tables = {f"{experiment}-verdicts": result.verdicts}
+        for name, (_, table, picture) in result.exhibits.items():
+            tables[name] = table.reset_index() if table.index.name else table
+            if picture:
+                files[image_path(name)] = base64.b64decode(picture.data)
+        for name, table in tables.items():
+            write_table(table, text := io.StringIO())
+            files[f"{name}.csv"] = text.getvalue().encode()
+    for name, content in files.items():
+        write_atomically(folder / name, content, overwrite)
+
+
+def _about(results: Mapping[str, Result], study: Study) -> str:
+    verdicts = [claim.verdict for result in results.values() for claim in result.claims]
+    counts = ", ".join(f"{word} {verdicts.count(word)}" for word in ("agrees", "differs", "unclear"))
+    size = study.size("full size", "quick size, which is too small to judge the papers by")
+    return (
+        f"itgam {__version__} with seed {study.seed}, on {study.workers} of {joblib.cpu_count()} cores "
+        f"({platform.system()}, {platform.machine()}), at the {size}. "
+        f"Verdicts on {len(verdicts)} claims: {counts}."
+    )
