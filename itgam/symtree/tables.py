@@ -20,7 +20,7 @@ def equations_table(outcome: Outcome, sample: Sample, names: Sequence[str]) -> p
         {
             "n_terms": [total.size for total in outcome.formulas],
             "rmse": np.sqrt(squares / sample.n),
-            "r2": 1 - squares / total_squares if total_squares > sample.floor else np.nan,
+            "r2": (1 - squares / total_squares).round(14) + 0.0 if total_squares > sample.floor else np.nan,
             "score": outcome.scores,
             "chosen": np.arange(len(squares)) == outcome.chosen,
             "formula": [sum_text(total, names, 4) for total in outcome.formulas],
