@@ -93,8 +93,8 @@ class ClusterPool:
         self._holders.add(address)
         calls = [(job.args, self._timeout or _PATIENCE_SECONDS + 100 * job.seconds) for job in jobs]
         label = jobs[0].label + (f" and {len(jobs) - 1} more" if len(jobs) > 1 else "")
-        # The dashboard groups tasks by the first part of a key, and shows the whole key on hovering.
-        key = (label.partition(":")[0], label, uuid.uuid4().hex[:12])
+        # The dashboard names and colours a task by the first part of its key alone.
+        key = (label[:80] + "…" * (len(label) > 80), label, uuid.uuid4().hex[:12])
         args = self._token, payload, function, pickle.dumps(calls)
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
             return self._client.submit(
