@@ -20,7 +20,9 @@ LAYERS = """
     rbridge plots datasets
     data
 """
-HEIGHTS = {part: height for height, line in enumerate(LAYERS.strip().splitlines()[::-1], 1) for part in line.split()}
+HEIGHTS = {
+    part: height for height, line in enumerate(LAYERS.strip().splitlines()[::-1], 1) for part in line.split()
+}
 ONLY_IN_RBRIDGE = {"rpy2", "distributed", "dask"}
 
 

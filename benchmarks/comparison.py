@@ -7,12 +7,13 @@ import sys
 
 import pandas as pd
 
-from benchmarks.measure import markdown, measured
+from benchmarks.measure import measured
 from itgam.comparison import compare
 from itgam.comparison.published import PUBLISHED
 from itgam.datasets import load_concrete, load_credit
 from itgam.errors import unknown_name
 from itgam.rbridge import cluster
+from itgam.replicate.result import markdown
 
 LOADERS = {"concrete": load_concrete, "credit": load_credit}
 TARGETS = {"concrete": (60, None), "credit": (900, 4.0)}  # seconds and GB

@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 import itgam
-from benchmarks.measure import markdown, measured
+from benchmarks.measure import measured
 from benchmarks.tables import simulate
 from itgam.rbridge import cluster
+from itgam.replicate.result import markdown
 
 SIZES = {"small": (500, 8), "usual": (5000, 20), "long": (50_000, 20), "wide": (5000, 200)}
 

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
-from benchmarks.measure import markdown, measured
+from benchmarks.measure import measured
 from benchmarks.tables import simulate
 from itgam import HGHSClassifier, HGHSRegressor, datasets
 from itgam.rbridge import cluster
+from itgam.replicate.result import markdown
 from tests.literal import run_r
 
 INDIVIDUALS = 2100  # that the dissertation's settings draw on credit

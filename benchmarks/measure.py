@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-import pandas as pd
 import psutil
-
-from itgam.summary import readable
 
 
 @dataclass
@@ -42,10 +39,3 @@ def measured() -> Iterator[Measurement]:
         result.seconds = time.perf_counter() - started
         done.set()
         sample()
-
-
-def markdown(table: pd.DataFrame) -> str:
-    """A table as Markdown."""
-    cells = readable(table)
-    rows = [list(cells.columns), ["---"] * cells.shape[1], *cells.to_numpy().tolist()]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows) + "\n"

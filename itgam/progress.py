@@ -1,7 +1,10 @@
 """The progress bar that every long fit shows."""
 
 import sys
+import threading
 from typing import Any
+
+_LOCK = threading.RLock()
 
 
 def is_watched(verbose: bool | None) -> bool:
@@ -15,7 +18,11 @@ def progress_bar(verbose: bool | None, description: str, unit: str, total: int |
     """A tqdm bar on standard error, or a widget in a notebook. It goes away when closed."""
     from tqdm.auto import tqdm
 
-    return tqdm(desc=description, unit=f" {unit}", total=total, leave=False, disable=not is_watched(verbose))
+    class Bar(tqdm):
+        # tqdm's own lock is shared between processes, and is reported as leaked when a worker is ended.
+        _lock = _LOCK
+
+    return Bar(desc=description, unit=f" {unit}", total=total, leave=False, disable=not is_watched(verbose))
 
 
 _shown_links: set[str] = set()

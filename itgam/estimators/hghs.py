@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Collection
 from contextlib import ExitStack, closing
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -75,7 +75,9 @@ class _HGHS(SelectorMixin, Analyses):
             bar = stack.enter_context(progress_bar(self.verbose, "Selecting features", "fits"))
             fitter, n_tried = Fitter(Design(training.table, self.max_k), pool, checkpoint, bar.update), 0
             if self.interactions:
-                training, rules, n_tried = self._with_interactions(fitter, training, rules, plan)
+                from itgam.symbolic.interactions import with_interactions
+
+                training, rules, n_tried = with_interactions(fitter, training, rules, plan, self.alpha)
             best, certificate, history = select(fitter, rules, plan)
             details = fetch_details(pool, training.table, best.subset, best.fit.sizes)
         scorer, order = Scorer(fitter, rules), list(training.sources)
@@ -179,25 +181,8 @@ class _HGHS(SelectorMixin, Analyses):
         for name in forced:
             if name in training.left_out:
                 raise InputError(f"{name!r} cannot be forced in: it is left out ({training.left_out[name]}).")
-        level = self._level(len(training.sources))
+        level = self.alpha / len(training.sources) if self.correction else self.alpha
         return Rules(level, self.max_concurvity, self.measure, self.criterion, forced, self.max_features)
-
-    def _level(self, n_candidates: int) -> float:
-        return self.alpha / n_candidates if self.correction else self.alpha
-
-    def _with_interactions(
-        self, fitter: Fitter, training: Training, rules: Rules, plan: Plan
-    ) -> tuple[Training, Rules, int]:
-        """Select among the columns, and add to the candidates the products that this model misses."""
-        from itgam.symbolic.proposals import propose
-
-        additive = select(fitter, rules, replace(plan, search="guided", certify=False)).best
-        products, n_tried = propose(fitter, training, additive.fit, self.alpha)
-        extended = training.with_products(products)
-        fitter.extend(extended.table)
-        proposed = tuple(name for name in extended.sources if name not in training.sources)
-        level = self.alpha / (len(training.sources) + n_tried)
-        return extended, replace(rules, proposed=proposed, proposed_level=level), n_tried
 
 
 @dataclass(repr=False, eq=False)

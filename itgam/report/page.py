@@ -5,7 +5,7 @@ import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeAlias
 
 import jinja2
 import matplotlib.pyplot as plt
@@ -41,7 +41,7 @@ class Code:
     text: str
 
 
-Block = str | Code | pd.DataFrame | list[Picture]
+Block: TypeAlias = str | Code | pd.DataFrame | list[Picture]
 
 
 def render(title: str, sections: Mapping[str, Sequence[Block]]) -> str:

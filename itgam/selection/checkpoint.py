@@ -9,7 +9,7 @@ from pathlib import Path
 
 from itgam.errors import InputError
 from itgam.gam.fitting import Fit
-from itgam.gam.table import Subset
+from itgam.gam.table import Subset, Table
 
 _APPLICATION_ID = int.from_bytes(b"itgm")
 
@@ -36,15 +36,17 @@ class Checkpoint:
             "CREATE TABLE IF NOT EXISTS fits (run TEXT, subset TEXT, fit TEXT, PRIMARY KEY (run, subset))"
         )
 
-    def get(self, subset: Subset) -> Fit | None:
-        row = self._one("SELECT fit FROM fits WHERE run = ? AND subset = ?", self._key, str(subset))
+    def get(self, table: Table, subset: Subset) -> Fit | None:
+        row = self._one(
+            "SELECT fit FROM fits WHERE run = ? AND subset = ?", self._key, str(table.names(subset))
+        )
         return Fit(**json.loads(row[0]) | {"subset": subset}) if row else None
 
-    def put(self, fit: Fit) -> None:
+    def put(self, table: Table, fit: Fit) -> None:
         self._one(
             "INSERT OR REPLACE INTO fits VALUES (?, ?, ?)",
             self._key,
-            str(fit.subset),
+            str(table.names(fit.subset)),
             json.dumps(asdict(fit)),
         )
 

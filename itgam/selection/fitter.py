@@ -1,6 +1,7 @@
 """The work that a search sends to the cluster. Nothing is sent twice."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from itgam.errors import FitError
 from itgam.gam.design import Design
@@ -44,8 +45,16 @@ class Fitter:
             raise FitError(f"mgcv could not fit even the intercept: {self.null.failure}")
 
     def extend(self, table: Table) -> None:
-        """Go on with a table that has more features after the present ones. The fits stay valid."""
-        self._use(Design(table, self.design.max_k, bases=dict(self.design.bases)))
+        """Go on with other features on the same rows. Those in common keep their order and their fits."""
+        places = {feature.name: j for j, feature in enumerate(table.features)}
+        moved = {
+            j: places[feature.name] for j, feature in enumerate(self.table.features) if feature.name in places
+        }
+        shared = [fit for fit in self.fits.values() if moved.keys() >= set(fit.subset)]
+        fits = (replace(fit, subset=tuple(moved[j] for j in fit.subset)) for fit in shared)
+        self.fits = {fit.subset: fit for fit in fits}
+        bases = {(moved[j], k): basis for (j, k), basis in self.design.bases.items() if j in moved}
+        self._use(Design(table, self.design.max_k, bases=bases))
 
     def _use(self, design: Design) -> None:
         self.design, self.table = design, design.table
@@ -59,13 +68,13 @@ class Fitter:
         """The fits of these subsets. Those that are new are made side by side."""
         subsets = list(subsets)
         new = [subset for subset in dict.fromkeys(subsets) if subset not in self.fits]
-        made = {s: fit for s in new if self._checkpoint and (fit := self._checkpoint.get(s))}
+        made = {s: fit for s in new if self._checkpoint and (fit := self._checkpoint.get(self.table, s))}
         wanted = [subset for subset in new if subset not in made]
         for position, fit in self.pool.run(fit_subset, [fit_job(self.table, subset) for subset in wanted]):
             if isinstance(fit, Lost):
                 fit = Fit(wanted[position], failure=fit.reason)
             elif self._checkpoint:
-                self._checkpoint.put(fit)
+                self._checkpoint.put(self.table, fit)
             made[fit.subset] = fit
             self.n_fits += 1
             self._on_fit()

@@ -66,8 +66,8 @@ def test_a_checkpoint_resumes_only_the_same_run(tmp_path, monkeypatch):
     path, put, count = tmp_path / "fits.sqlite", Checkpoint.put, iter(range(99))
     expected = HGHSRegressor().fit(X, y)
 
-    def put_then_stop(self, fit):
-        put(self, fit)
+    def put_then_stop(self, table, fit):
+        put(self, table, fit)
         if next(count) == 3:
             raise TimeoutError
 

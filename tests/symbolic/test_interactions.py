@@ -25,6 +25,16 @@ def test_a_product_and_a_ratio_are_both_found(seed):
     assert "covers those proposed" in " ".join(model.summary().split())
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_products_do_not_mimic_a_plain_column(seed):
+    rng = np.random.default_rng(seed + 20)
+    X = pd.DataFrame(
+        rng.uniform([150, 130, 600, 1], [500, 230, 900, 90], (900, 4)), columns=["c", "w", "sand", "age"]
+    )
+    y = 14 * X.c / X.w + 5 * np.log(X.age) + rng.normal(0, 2, 900)
+    assert HGHSRegressor(interactions=True).fit(X, y).selected_features_ in (["age", "c/w"], ["age", "w/c"])
+
+
 def test_none_is_chosen_on_additive_data():
     chosen = 0
     for seed in range(20):
