@@ -79,7 +79,7 @@ class _HGHS(SelectorMixin, Analyses):
 
                 training, rules, n_tried = with_interactions(fitter, training, rules, plan, self.alpha)
             best, certificate, history = select(fitter, rules, plan)
-            details = fetch_details(pool, training.table, best.subset, best.fit.sizes)
+            details = fetch_details(pool, training.table, best.subset, best.fit.sizes, False, fitter.null)
         scorer, order = Scorer(fitter, rules), list(training.sources)
         self.selection_ = Selection(
             tuple(order),

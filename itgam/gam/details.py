@@ -38,9 +38,13 @@ class Details:
 
 
 def fit_in_detail(
-    design: Design, subset: Subset, sizes: dict[int, int] | None = None, select: bool = False
+    design: Design,
+    subset: Subset,
+    sizes: dict[int, int] | None = None,
+    select: bool = False,
+    null: Fit | None = None,
 ) -> Details:
-    """Fit a subset, as `itgam.gam.fitting.solve` does, and check it."""
+    """Fit a subset, as `itgam.gam.fitting.solve` does, and check it. `null` is the intercept's fit."""
     solution = solve(design, subset, sizes, select)
     fit, table = solution.fit, design.table
     rows = table.shuffled_rows(subset)
@@ -54,7 +58,7 @@ def fit_in_detail(
         solution.covariance,
         _pairwise(design, fit),
         np.reshape(checks, (len(subset), 2)),
-        solve(design, ()).fit.deviance,
+        (null or solve(design, ()).fit).deviance,
         {name: text for name, (text,) in session.call("versions").items()},
     )
 

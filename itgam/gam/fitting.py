@@ -38,6 +38,8 @@ class Fit:
         mgcv's ``summary()$r.sq``.
     shape : float
         θ, the Tweedie power or φ, for a family that has one.
+    calls : int
+        The calls of mgcv that the basis-size rule took.
     failure : str
         Why there is no fit, if there is none.
     """
@@ -56,6 +58,7 @@ class Fit:
     shape: float = np.nan
     method: str = ""
     warnings: list[str] = field(default_factory=list)
+    calls: int = 1
     seconds: float = 0.0
     failure: str = ""
 
@@ -101,10 +104,10 @@ def solve(
     ks = {j: sizes[j] if sizes else design.first_k(j) for j in subset}
     if (count := design.width(ks)) > design.table.n_rows:
         raise FitError(f"more coefficients ({count}) than rows ({design.table.n_rows})")
-    result, rule = call_mgcv(design, ks, select), BasisSizeRule(design)
+    result, rule, calls = call_mgcv(design, ks, select), BasisSizeRule(design), 1
     while not sizes and (changed := rule.changes(ks, result)):
         ks |= changed
-        result = call_mgcv(design, ks, select)
+        result, calls = call_mgcv(design, ks, select), calls + 1
     fit = Fit(
         subset,
         list(ks.values()),
@@ -120,6 +123,7 @@ def solve(
         result.shape,
         method=result.method,
         warnings=result.warnings,
+        calls=calls,
         seconds=time.perf_counter() - started,
     )
     return Solution(fit, result.covariance, result.linear_predictor, result.residuals)

@@ -25,7 +25,7 @@ _SETTINGS = {
     "distributed.scheduler.work-stealing": False,
     "distributed.worker.profile.enabled": False,
     # Dask's default makes malloc hand back, and then fault in again, every matrix that R allocates.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**28,
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**27,
     "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
 }
 
@@ -100,6 +100,8 @@ def _start(count: int) -> Any:
     scratch = _resources.enter_context(tempfile.TemporaryDirectory("-itgam", ignore_cleanup_errors=True))
     # This stays for the cluster's life, because a nanny reads it again at each restart.
     _resources.enter_context(dask.config.set(_START_METHOD))
+    # It logs a traceback, as mere information, for each message under way when a worker stops.
+    logging.getLogger("distributed.batched").setLevel(logging.WARNING)
     with dask.config.set(_SETTINGS):
         cluster = LocalCluster(
             n_workers=count,

@@ -63,7 +63,7 @@ def _rinterface() -> Any:
         callbacks.consolewrite_print = callbacks.consolewrite_warnerror = lambda s: None
         if not embedded.isinitialized():
             # With R's small first heap, a third of a fit's time goes to collecting garbage.
-            options = "--quiet --no-save --no-restore --no-init-file --min-vsize=192M --min-nsize=4M"
+            options = "--quiet --no-save --no-restore --no-init-file --min-vsize=128M --min-nsize=3M"
             embedded.set_initoptions(("itgam", *options.split()))  # type: ignore[arg-type]
         with warnings.catch_warnings(action="ignore"):  # that this is not the main thread
             rinterface.initr(interactive=False)

@@ -107,27 +107,28 @@ class _Proof:
             return self._certificate([self.root], "so many features add next to nothing that the bounds")
         # Each smooth goes through the basis-size rule alone, where it has the most to explain.
         scorer.score((j,) for j, k in enumerate(fitter.first_sizes) if k < fitter.design.largest_k(j))
-        last_fit = len(fitter.fits) + self.budget
+        n_before = len(fitter.fits)
         self._restart()
         nodes = [self.root]
         while nodes:
             leaves, claims, unvisited = self._branch(nodes)
-            fits_left = last_fit - len(fitter.fits)
-            before = self.best
-            # Only a better subset could still bring the proof within its budget, so one batch looks for it.
+            # A subset whose k is raised takes several calls of mgcv, and each of them counts.
+            calls = [fit.calls for fit in fitter.fits.values()][n_before:]
+            fits_left = max(0, int((self.budget - sum(calls)) / np.mean(calls or 1)))
             is_too_large = bool(unvisited) or len(leaves) > fits_left
-            count = max(0, min(_BATCH, fits_left))
+            if claims and not is_too_large:  # first, so that all the fits are known and can run side by side
+                nodes = leaves + self._still_open(claims)
+                continue
             leaves.sort(key=lambda leaf: (self.forecast(leaf.chosen).cost, leaf.chosen))
-            scorer.score(leaf.chosen for leaf in leaves[:count])
-            self.best = scorer.best()
+            scorer.score(leaf.chosen for leaf in leaves[: min(_BATCH, fits_left)])
+            before, self.best = self.best, scorer.best()
             nodes = leaves + claims + unvisited
             if self._sizes() != self.sizes:
                 self._restart()
                 nodes = [self.root]
+            # Only a better subset could still bring the proof within its budget, and that batch found none.
             if is_too_large and self.best is before:
                 return self._certificate(nodes, "the bounds")
-            if not leaves:
-                nodes = self._still_open(claims)
         return self._certificate([], "")
 
     def _sizes(self) -> dict[int, int]:

@@ -116,10 +116,15 @@ class Forecaster:
             yield added
             if scorer.fitter.screen.pairwise[j, subset].max(initial=0) < 0.2:
                 return
-        for other in minus(added, j, *scorer.forced):
-            swapped = minus(added, other)
-            if self(swapped).cost < self(subset).cost + margin and allowed(swapped):
-                yield swapped
+        # One feature may have to replace several, so the swap nearest to passing is taken further.
+        bar = self(subset).cost + margin
+        while swaps := [
+            s for s in (minus(added, o) for o in minus(added, j, *scorer.forced)) if self(s).cost < bar
+        ]:
+            if passing := [swapped for swapped in swaps if allowed(swapped)]:
+                yield from passing
+                return
+            added = min(swaps, key=lambda swapped: scorer.fitter.screen.concurvity(swapped).sum())
 
     def _is_clear(self, subset: Subset) -> bool:
         return self.scorer.fits_in(subset) and self.scorer.is_free_of_concurvity(subset)
