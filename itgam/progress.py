@@ -25,6 +25,11 @@ def progress_bar(verbose: bool | None, description: str, unit: str, total: int |
     return Bar(desc=description, unit=f" {unit}", total=total, leave=False, disable=not is_watched(verbose))
 
 
+def tell(text: str) -> None:
+    """Print a line about progress. A notebook would show standard error as if something had gone wrong."""
+    print(text, file=sys.stdout if "ipykernel" in sys.modules else sys.stderr)
+
+
 _shown_links: set[str] = set()
 
 
@@ -32,5 +37,4 @@ def show_dashboard(verbose: bool | None, link: str | None) -> None:
     """Say where a cluster can be watched, the first time that it is used."""
     if link and verbose is not False and link not in _shown_links:
         _shown_links.add(link)
-        # A notebook shows standard error as if something had gone wrong.
-        print(f"Dask dashboard: {link}", file=sys.stdout if "ipykernel" in sys.modules else sys.stderr)
+        tell(f"Dask dashboard: {link}")

@@ -1,6 +1,5 @@
 """``itgam compare``."""
 
-import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -78,10 +77,10 @@ def _as_json(result: "Comparison") -> dict[str, Any]:
 
 
 def _write(result: "Comparison", folder: Path, force: bool) -> None:
-    from itgam.data.writing import write_atomically, write_table
+    from itgam.data.writing import csv_bytes, write_atomically
     from itgam.report.page import Block, Picture, render
 
-    summary, table, text = result.summary(), result.table, io.StringIO()
+    summary, table = result.summary(), result.table
     sections: dict[str, list[Block]] = {
         "Result": [f"{summary.headline[0]}.", [Picture.of(result.plot(), "Accuracy against concurvity")]],
         "Methods": [summary.table, *summary.headline[1:]],
@@ -89,7 +88,7 @@ def _write(result: "Comparison", folder: Path, force: bool) -> None:
         "All metrics": [table.loc[:, result.metric : "difference"].drop(columns="difference")],  # type: ignore[misc]
     }
     report = render(f"Methods compared for {result.observed.name}", sections)
-    write_table(table.assign(features=table["features"].map(", ".join)).reset_index(), text)
-    for name, content in {_TABLE: text.getvalue(), output.REPORT: report}.items():
-        write_atomically(folder / name, content.encode(), force)
+    rows = csv_bytes(table.assign(features=table["features"].map(", ".join)).reset_index())
+    for name, content in {_TABLE: rows, output.REPORT: report.encode()}.items():
+        write_atomically(folder / name, content, force)
     output.say(f"Wrote {folder / _TABLE}, {folder / output.REPORT}.")

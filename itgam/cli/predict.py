@@ -1,6 +1,5 @@
 """``itgam predict``."""
 
-import io
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -24,7 +23,7 @@ def predict(
 ) -> None:
     """Predict each row of a table with a saved model. This needs no R."""
     from itgam.cli.inputs import read
-    from itgam.data.writing import write_atomically, write_table
+    from itgam.data.writing import csv_bytes, write_atomically, write_table
     from itgam.estimators.predictors import predictor_of
     from itgam.storage.files import load
 
@@ -38,8 +37,7 @@ def predict(
     if json:
         output.print_json(result.to_dict("list"))
     if out is not None:
-        write_table(result, text := io.StringIO())
-        write_atomically(out, text.getvalue().encode(), force)
+        write_atomically(out, csv_bytes(result), force)
     elif not json:
         write_table(result, sys.stdout)
 

@@ -2,13 +2,11 @@
 
 import warnings
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, check_random_state
 from sklearn.utils.metaestimators import available_if
@@ -16,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from itgam.arrays import Floats
 from itgam.checks import check_choice
-from itgam.data.columns import first_cell
 from itgam.data.frames import prediction_frame, training_frame
+from itgam.data.products import known_values
 from itgam.data.targets import target_series, two_classes
-from itgam.errors import InputError
+from itgam.estimators.client import HasClient
 from itgam.gam.design import Design
 from itgam.gam.encoding import Training, encode_training
 from itgam.gam.families import get_family
@@ -47,7 +45,7 @@ class Model(Protocol):
 
 
 @dataclass(repr=False, eq=False)
-class Method(BaseEstimator):
+class Method(HasClient):
     """A way to choose features and predict from them, as a scikit-learn estimator.
 
     Parameters
@@ -86,7 +84,7 @@ class Method(BaseEstimator):
         frame = training_frame(self, X)
         training = encode(frame, target_series(y, frame), self.family)
         table = training.table
-        job = Job(f"method: {type(self).__name__}", (self._without_client(), table), job_seconds(table))
+        job = Job(f"method: {type(self).__name__}", (self, table), job_seconds(table))
         with open_pool(self.client, self.n_jobs, self.timeout) as pool:
             ((model, worst),) = run_all(pool, _learn, [job])
         features = {j: table.features[j] for j in model.subset}
@@ -122,25 +120,11 @@ class Method(BaseEstimator):
         check_is_fitted(self, "model_")
         frame, values = prediction_frame(self, X), {}
         for j, (column, has_missing) in self._inputs.items():
-            values[j] = column.encode(frame)
-            if not has_missing and np.isnan(values[j]).any():
-                raise InputError(
-                    f"{first_cell(frame[column.name], np.isnan(values[j]))}, but it is never missing in "
-                    "the training rows. Fill it in, or drop the row."
-                )
+            values[j] = known_values(column, frame, has_missing)
         return self.model_.mean(values, len(frame))
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31))
-
-    def _without_client(self) -> Self:
-        bare = copy(self)
-        bare.client = None
-        return bare
-
-    def __sklearn_clone__(self) -> Self:
-        # A client is a live connection: clones share it.
-        return BaseEstimator.__sklearn_clone__(self._without_client()).set_params(client=self.client)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

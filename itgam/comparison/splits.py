@@ -11,7 +11,7 @@ from itgam.arrays import Bools, Ints
 from itgam.checks import check_number
 from itgam.comparison.method import encode
 from itgam.comparison.trial import Rows
-from itgam.data.columns import describe_columns, label
+from itgam.data.columns import describe_columns
 from itgam.data.frames import prediction_frame, training_frame
 from itgam.data.targets import target_series
 from itgam.errors import InputError
@@ -113,9 +113,7 @@ def _without_new_values(
 def _new_values(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, Bools]:
     found = {}
     for column in describe_columns(train)[0] if len(test) else ():
-        values = test[column.name]
-        is_known = values.astype(object).map(label).isin(column.levels) if column.levels else True
-        is_new = ~np.where(values.isna(), train[column.name].hasnans, is_known)
+        is_new = ~column.knows(test, missing=train[column.name].hasnans)
         if is_new.any():
             found[column.name] = is_new
     return found

@@ -48,6 +48,18 @@ def columns_of(source: Source) -> tuple[Column, ...]:
     return (*source.above, *source.below) if isinstance(source, Product) else (source,)
 
 
+def known_values(source: Source, frame: pd.DataFrame, missing: bool) -> Floats:
+    """A feature's values. A missing one is an error, unless `missing` says that training had some too."""
+    values = source.encode(frame)
+    if not missing and np.isnan(values).any():
+        cells = next(frame[column.name] for column in columns_of(source) if frame[column.name].hasnans)
+        raise InputError(
+            f"{first_cell(cells, cells.isna().to_numpy())}, but it is never missing in the training rows, "
+            "so that has no known effect. Fill it in, or drop the row."
+        )
+    return values
+
+
 def covered(source: Source, frame: pd.DataFrame, missing: bool) -> Bools:
     """Which rows have no new level and no zero divisor, and no missing value unless `missing` allows it."""
     known = [column.knows(frame, missing) for column in columns_of(source)]

@@ -1,5 +1,6 @@
 """Write files whole or not at all, and tables that are safe to open in a spreadsheet."""
 
+import io
 import os
 import re
 import uuid
@@ -53,6 +54,12 @@ def write_table(frame: pd.DataFrame, path_or_stream: str | os.PathLike[str] | Te
         if values.dtype.kind not in "biufcmM":
             guarded.isetitem(position, pd.Series(map(_guarded, values), index=frame.index, dtype=object))
     guarded.to_csv(path_or_stream, index=False, lineterminator="\n")
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """What `write_table` would write."""
+    write_table(frame, text := io.StringIO())
+    return text.getvalue().encode()
 
 
 def _guarded(value: object) -> object:

@@ -3,14 +3,13 @@
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
@@ -20,6 +19,7 @@ from itgam.data.columns import Column
 from itgam.data.frames import input_names, prediction_frame, training_frame
 from itgam.data.targets import sample_weights, target_series, two_classes
 from itgam.errors import InputError, unknown_name
+from itgam.estimators.client import HasClient
 from itgam.gam import tables
 from itgam.gam.encoding import Training, encode_training
 from itgam.gam.families import get_family
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False, eq=False)
-class BaseGAM(Savable, ShowsSummary, BaseEstimator):
+class BaseGAM(Savable, ShowsSummary, HasClient):
     """The parameters and methods of all four estimators. `GAMRegressor` documents the parameters."""
 
     family: str = "gaussian"
@@ -232,19 +232,6 @@ class BaseGAM(Savable, ShowsSummary, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-    def __sklearn_clone__(self) -> Self:
-        # A client is a live connection: clones share it.
-        bare = copy(self)
-        bare.client = None
-        return BaseEstimator.__sklearn_clone__(bare).set_params(client=self.client)
-
-    def __getstate__(self) -> dict[str, Any]:
-        # A pickle keeps the address of its client's scheduler, which serves as well.
-        state = dict(super().__getstate__())
-        if hasattr(self.client, "scheduler"):
-            state["client"] = getattr(self.client.scheduler, "address", None)
-        return state
 
 
 class Regressor(RegressorMixin):

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from itgam.arrays import Bools, Floats
-from itgam.data.columns import Column, first_cell
-from itgam.data.products import Source, columns_of, covered
-from itgam.errors import InputError
+from itgam.data.columns import Column
+from itgam.data.products import Source, covered, known_values
 from itgam.gam.basis import Basis
 from itgam.gam.design import spans
 from itgam.gam.details import Details
@@ -49,14 +48,7 @@ class Term:
 
     def values(self, frame: pd.DataFrame) -> Floats:
         """The feature in these rows, once it is sure that the term has an effect for each."""
-        values = self.source.encode(frame)
-        if self.basis.missing is None and np.isnan(values).any():
-            column = next(column for column in columns_of(self.source) if frame[column.name].isna().any())
-            raise InputError(
-                f"{first_cell(frame[column.name], frame[column.name].isna().to_numpy())}, but it is never "
-                "missing in the training rows, so that has no known effect. Fill it in, or drop the row."
-            )
-        return values
+        return known_values(self.source, frame, missing=self.basis.missing is not None)
 
     def effect(self, values: Floats) -> Floats:
         """The term's part of the linear predictor."""

@@ -1,7 +1,6 @@
 """Run experiments by name, and write their results."""
 
 import base64
-import io
 import platform
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import joblib
 
 from itgam import __version__, datasets
-from itgam.data.writing import write_atomically, write_table
+from itgam.data.writing import csv_bytes, write_atomically
 from itgam.errors import unknown_name
 from itgam.replicate import concrete, credit, scaling, sensitivity, symtree
 from itgam.replicate.result import Result, image_path
@@ -79,8 +78,7 @@ def write_results(results: Mapping[str, Result], study: Study, folder: Path, ove
             if picture:
                 files[image_path(name)] = base64.b64decode(picture.data)
         for name, table in tables.items():
-            write_table(table, text := io.StringIO())
-            files[f"{name}.csv"] = text.getvalue().encode()
+            files[f"{name}.csv"] = csv_bytes(table)
     for name, content in files.items():
         write_atomically(folder / name, content, overwrite)
 

@@ -1,6 +1,5 @@
 """The settings of a replication, and its finished parts on disk."""
 
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import KW_ONLY, dataclass
@@ -15,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from itgam import __version__
 from itgam.checks import check_number
 from itgam.data.writing import write_atomically
-from itgam.progress import progress_bar
+from itgam.progress import progress_bar, tell
 from itgam.selection.checkpoint import Checkpoint
 
 T = TypeVar("T")
@@ -72,8 +71,7 @@ class Study:
         path = self._parts / f"{name.replace(' ', '-')}.parquet"
         if not path.exists():
             if self.verbose is not False:
-                # A notebook shows standard error as if something had gone wrong.
-                print(f"Running {name}", file=sys.stdout if "ipykernel" in sys.modules else sys.stderr)
+                tell(f"Running {name}")
             write_atomically(path, compute().to_parquet(), overwrite=True)
         return pd.read_parquet(path)
 

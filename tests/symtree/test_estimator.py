@@ -171,7 +171,7 @@ def test_bad_settings_are_explained(X, settings, message):
 def test_bad_paper_settings_and_weights_are_explained(X):
     with pytest.raises(InputError, match="folds must be a whole number of at least 1"):
         PaperSettings(folds=0)
-    with pytest.raises(InputError, match="negative or missing in row 0"):
+    with pytest.raises(InputError, match="'-1' in row 0"):
         SymTreeRegressor().fit(X, X.a, sample_weight=np.arange(150) - 1)
 
 
