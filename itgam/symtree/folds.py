@@ -54,8 +54,8 @@ class FoldFit:
         vectors = vectors / np.sqrt(self.train @ (vectors**2).T).clip(1e-150)[..., None]
         basis, others = vectors[:, : len(columns) + 1], vectors[:, len(columns) + 1 :]
         basis = np.array([_basis(rows, weights) for rows, weights in zip(basis, self.train, strict=True)])
-        residuals = self._outside(self.residuals[:, None], basis)[:, 0]
-        return FoldFit(self.train, self.test, residuals, self._outside(others, basis))
+        outside = self._outside(np.concatenate([self.residuals[:, None], others], axis=1), basis)
+        return FoldFit(self.train, self.test, outside[:, 0], outside[:, 1:])
 
     def errors(self) -> Floats:
         """The error that each candidate would give if it alone were added."""
@@ -77,14 +77,14 @@ class FoldFit:
         return FoldFit(self.train, self.test, residuals[:, 0], later - later @ dual * column)
 
     def _inverse_squares(self, vectors: Floats) -> Floats:
-        squares = (vectors**2 @ self.train[..., None])[..., 0]
+        squares = (vectors * vectors @ self.train[..., None])[..., 0]
         return 1 / np.where(squares > _DEPENDENT, squares, np.inf)
 
     def _outside(self, vectors: Floats, basis: Floats) -> Floats:
         duals = (basis * self.train[:, None]).mT
         # The second pass removes what rounding left, which matters for high powers of one column.
         for _ in range(2):
-            vectors = vectors - vectors @ duals @ basis
+            vectors -= vectors @ duals @ basis
         return vectors
 
 

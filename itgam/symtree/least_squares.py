@@ -95,8 +95,17 @@ def solved(columns: Floats, target: Floats) -> Floats:
     lengths = np.sqrt(squared_lengths(columns))
     usable = np.isfinite(lengths) & (lengths > 0)
     weights = np.zeros(len(columns))
-    weights[usable] = np.linalg.lstsq(columns[usable].T / lengths[usable], target, 1e-13)[0] / lengths[usable]
+    weights[usable] = _least_squares(columns[usable].T / lengths[usable], target) / lengths[usable]
     return weights
+
+
+def _least_squares(matrix: Floats, target: Floats) -> Floats:
+    # QR takes a third of the time of the SVD, which only nearly dependent columns need.
+    if 0 < (width := matrix.shape[1]) <= len(matrix):
+        packed, solution, failed = lapack.dgels(matrix, target)
+        if not failed and lapack.dtrcon(packed[:width])[0] > 1e-11:
+            return solution[:width]
+    return np.linalg.lstsq(matrix, target, 1e-13)[0]
 
 
 def orthonormal(directions: Floats) -> tuple[Floats, Floats]:

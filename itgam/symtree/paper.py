@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -67,6 +68,7 @@ class PaperSearch:
     def __init__(self, sample: Sample, grammar: Grammar, settings: PaperSettings, budget: Budget) -> None:
         self.sample, self.grammar, self.settings, self.budget = sample, grammar, settings, budget
         self._weights: dict[frozenset[Term], dict[Term, float]] = {}
+        self._is_allowed = cache(lambda term: grammar.spells(term) and grammar.is_safe(term))
         self._empty = FoldFit.empty(sample, min(settings.folds, sample.n))
 
     def nodes(self, start: Sequence[Term] = ()) -> Iterator[tuple[Node, float]]:
@@ -121,8 +123,8 @@ class PaperSearch:
         terms = interaction(plain)
         terms += inverse_interaction(plain) if inverse else []
         terms += transformation(node, self.grammar.functions) if transform else []
-        allowed = (term for term in dict.fromkeys(terms) if term not in node and self.grammar.spells(term))
-        return [term for term in allowed if self.grammar.is_safe(term)]
+        present = set(node)
+        return [term for term in dict.fromkeys(terms) if term not in present and self._is_allowed(term)]
 
     def _improving(self, node: Node, terms: list[Term]) -> tuple[list[Term], FoldFit]:
         """The terms that are defined on every row and lower the node's error, and its fit holding them."""
@@ -147,6 +149,8 @@ class PaperSearch:
     def _greedy_search(parent: FoldFit, unused: list[int], room: int) -> list[int]:
         """Algorithm 3: pass over the terms in order, and add each that lowers the error."""
         # Every unused term is known to improve on the parent, so the first is taken without a test.
+        if len(unused) == 1:
+            return unused
         added, fit, later = unused[:1], parent.keeping(unused).adding(0), unused[1:]
         while later and len(added) < room:
             better = np.flatnonzero(fit.errors() < fit.error * IMPROVEMENT)

@@ -8,6 +8,7 @@ the searches hash and compare them by the hundred thousand.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ class Term(NamedTuple):
 
     def times(self, other: Term, power: float = 1) -> Term:
         """This term multiplied by a power of another."""
-        powers = _added(self.powers, other.powers, power) if other.powers else self.powers
+        powers = _added_powers(self.powers, other.powers, power) if other.powers else self.powers
         if not other.factors:
             return Term(powers, self.factors)
         mine, theirs = ([(f[:2], f.power) for f in term.factors] for term in (self, other))
@@ -111,6 +112,9 @@ def _added(first: Iterable[tuple[Any, float]], second: Iterable[tuple[Any, float
         if not exponents[base]:
             del exponents[base]
     return tuple(sorted(exponents.items()))
+
+
+_added_powers = lru_cache(20_000)(_added)
 
 
 def monomial(exponents: Iterable[tuple[int, float]]) -> Term:
