@@ -13,6 +13,7 @@ from itgam.gam.table import Subset
 from itgam.rbridge.jobs import Job, Lost
 from itgam.selection.bounds import least_deviance
 from itgam.selection.forecast import Forecaster
+from itgam.selection.guided import Guide
 from itgam.selection.scorer import Candidate, Scorer, minus, plus
 
 _SECONDS = 60  # as forecast from the shape of the table, so the budget is still a count
@@ -103,6 +104,9 @@ class _Proof:
     def run(self) -> Certificate:
         scorer, fitter = self.scorer, self.fitter
         self._restart()
+        if self._is_hopeless():  # perhaps only because the search ended far from the best subset
+            Guide(scorer, seed=0).evaluate([[self.best.subset]])
+            self._restart()
         if self._is_hopeless():
             return self._certificate([self.root], "so many features add next to nothing that the bounds")
         # Each smooth goes through the basis-size rule alone, where it has the most to explain.
@@ -176,7 +180,7 @@ class _Proof:
         return max(node.proved, self.deviances[union])
 
     def _is_hopeless(self) -> bool:
-        """Whether the best subset's supersets alone, which no bound can close, far exceed the budget."""
+        """Whether the best subset's supersets alone, which no bound can close, exceed the budget."""
         subset, count = self.best.subset, 0
         for j in minus(self.root.optional, *subset):
             leaf = _Node(plus(self.best.subset, j), ())
@@ -184,7 +188,7 @@ class _Proof:
                 plus(subset, j)
             ):
                 subset, count = plus(subset, j), count + 1
-                if 2**count > 4 * self.budget:
+                if 2**count > self.budget:
                     return True
         return False
 

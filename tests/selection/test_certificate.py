@@ -87,6 +87,13 @@ def test_random_problems(seed):
     assert model.best_score_ == pytest.approx(brute_force(model, X, y, weights), abs=1e-9)
 
 
+def test_the_proof_makes_up_for_a_search_that_found_nothing_among_many_features():
+    X = np.random.default_rng(0).normal(size=(400, 10))
+    model = HGHSRegressor(**NO_SEARCH).fit(X, X.sum(axis=1) + np.random.default_rng(1).normal(size=400))
+    assert model.history_.best_score.max() < 0.8
+    assert model.get_support().all() and model.certified_
+
+
 def test_diabetes():
     X, y = load_diabetes(scaled=False, as_frame=True, return_X_y=True)
     model = HGHSRegressor().fit(X, y)
