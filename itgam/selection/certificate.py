@@ -177,6 +177,8 @@ class _Proof:
             return node.proved
         if (union := node.union) not in self.deviances:
             self.deviances[union] = self.problem.least_deviance(union)
+            # On a wide table this one step costs as much as hundreds of small nodes.
+            self.nodes_left -= int((sum(self.problem.widths[j] for j in union) / 200) ** 3)
         return max(node.proved, self.deviances[union])
 
     def _is_hopeless(self) -> bool:
@@ -204,7 +206,7 @@ class _Proof:
             if not self._beats_best(node, self._expected_deviance(node)):
                 claims.append(node)
             elif node.optional:
-                self.nodes_left -= 1
+                self.nodes_left -= 1 + len(node.optional) // 20
                 first, *rest = node.optional
                 stack.append(_Node(node.chosen, tuple(rest), node.proved))
                 stack.append(self._narrowed(_Node(plus(node.chosen, first), tuple(rest), node.proved)))
