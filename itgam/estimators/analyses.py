@@ -13,13 +13,10 @@ from itgam.checks import check_number, check_share
 from itgam.data.frames import input_names, prediction_frame
 from itgam.errors import InputError
 from itgam.estimators.base import BaseGAM
-from itgam.gam.details import fit_in_detail
 from itgam.gam.encoding import Training
 from itgam.gam.evaluation import held_out_metrics
-from itgam.gam.fitting import fit_job
 from itgam.gam.model import FittedGAM
 from itgam.progress import progress_bar
-from itgam.rbridge.jobs import run_all
 from itgam.selection import reasons
 from itgam.selection.fitter import Fitter
 from itgam.selection.result import Selection
@@ -162,11 +159,7 @@ class Analyses(BaseGAM):
     def _test_scores(
         self, fitter: Fitter, fits: Iterable[Any], X: Any, y: Any
     ) -> dict[Any, dict[str, float]]:
-        jobs = [fit_job(fitter.table, fit.subset, fit.sizes) for fit in fits]
-        models = {
-            d.fit.subset: FittedGAM.assemble(self._training, d)
-            for d in run_all(fitter.pool, fit_in_detail, jobs)
-        }
+        models = {d.fit.subset: FittedGAM.assemble(self._training, d) for d in fitter.details(fits)}
         frame = prediction_frame(self, X)
         covered = np.logical_and.reduce([model.covers(frame) for model in models.values()])
         return {subset: held_out_metrics(model, frame, y, covered) for subset, model in models.items()}

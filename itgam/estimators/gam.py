@@ -6,8 +6,9 @@ from typing import Any, Self
 from itgam.errors import InputError
 from itgam.estimators.base import BaseGAM, Classifier, Regressor
 from itgam.gam.design import Design
-from itgam.gam.details import fetch_details
+from itgam.gam.details import details_job, fit_in_detail
 from itgam.gam.model import FittedGAM
+from itgam.rbridge.jobs import run_all
 
 
 @dataclass(repr=False, eq=False)
@@ -37,7 +38,8 @@ class _GAM(BaseGAM):
             )
         with self._pool() as pool:
             design.distribute(pool)
-            details = fetch_details(pool, training.table, tuple(range(len(training.table.features))))
+            job = details_job(training.table, tuple(range(len(training.table.features))))
+            (details,) = run_all(pool, fit_in_detail, [job])
         self.model_, self._training = FittedGAM.assemble(training, details), training
         self.dashboard_link_ = pool.dashboard_link
         return self

@@ -22,7 +22,6 @@ from itgam.estimators.analyses import Analyses
 from itgam.estimators.base import Classifier, Regressor
 from itgam.gam.concurvity import MEASURES
 from itgam.gam.design import Design
-from itgam.gam.details import fetch_details
 from itgam.gam.encoding import Training
 from itgam.gam.model import FittedGAM
 from itgam.progress import progress_bar
@@ -79,7 +78,7 @@ class _HGHS(SelectorMixin, Analyses):
 
                 training, rules, n_tried = with_interactions(fitter, training, rules, plan, self.alpha)
             best, certificate, history = select(fitter, rules, plan)
-            details = fetch_details(pool, training.table, best.subset, best.fit.sizes, False, fitter.null)
+            (details,) = fitter.details([best.fit])
         scorer, order = Scorer(fitter, rules), list(training.sources)
         self.selection_ = Selection(
             tuple(order),

@@ -1,8 +1,7 @@
 """What is computed for the final model only. This runs on a worker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from itgam.gam.design import Design
 from itgam.gam.fitting import Fit, concurvity, fit_job, solve
 from itgam.gam.table import Subset, Table
 from itgam.rbridge import session
-from itgam.rbridge.jobs import Pool, run_all
+from itgam.rbridge.jobs import Job
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +36,17 @@ class Details:
     versions: dict[str, str]
 
 
-def fit_in_detail(
-    design: Design,
-    subset: Subset,
-    sizes: dict[int, int] | None = None,
-    select: bool = False,
-    null: Fit | None = None,
-) -> Details:
+def details_job(
+    table: Table, subset: Subset, sizes: dict[int, int] | None = None, null: Fit | None = None
+) -> Job:
+    """The job of `fit_in_detail`."""
+    label = f"model: {' + '.join(table.names(subset)) or 'intercept'}"
+    return replace(fit_job(table, subset, sizes, null), label=label)
+
+
+def fit_in_detail(design: Design, subset: Subset, sizes: dict[int, int] | None, null: Fit | None) -> Details:
     """Fit a subset, as `itgam.gam.fitting.solve` does, and check it. `null` is the intercept's fit."""
-    solution = solve(design, subset, sizes, select)
+    solution = solve(design, subset, sizes)
     fit, table = solution.fit, design.table
     rows = table.shuffled_rows(subset)
     checks = [
@@ -61,11 +62,6 @@ def fit_in_detail(
         (null or solve(design, ()).fit).deviance,
         {name: text for name, (text,) in session.call("versions").items()},
     )
-
-
-def fetch_details(pool: Pool, table: Table, subset: Subset, *options: Any) -> Details:
-    """Run `fit_in_detail` on a pool that has the design."""
-    return run_all(pool, fit_in_detail, [fit_job(table, subset, *options)])[0]
 
 
 def _pairwise(design: Design, fit: Fit) -> Floats:

@@ -50,6 +50,9 @@ class Pool(Protocol):
     def run(self, function: Callable[..., Any], jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
         """Yield each job's position and its result, or `Lost`, as they finish."""
 
+    def anticipate(self, function: Callable[..., Any], jobs: Sequence[Job]) -> None:
+        """Let idle workers begin jobs that `run` will probably be asked for. It changes no result."""
+
 
 def run_all(pool: Pool, function: Callable[..., Any], jobs: Sequence[Job]) -> list[Any]:
     """The results of jobs that the run cannot do without, in order."""
@@ -72,6 +75,9 @@ class InlinePool:
     def run(self, function: Callable[..., Any], jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
         for position, job in enumerate(jobs):
             yield position, function(self._data, *job.args)
+
+    def anticipate(self, function: Callable[..., Any], jobs: Sequence[Job]) -> None:
+        """No worker is idle here."""
 
 
 @contextmanager

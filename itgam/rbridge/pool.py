@@ -1,16 +1,16 @@
 """Hands jobs to the workers of a Dask cluster, largest first, and outlives workers that die."""
 
+import math
 import os
 import pickle
 import queue
 import socket
+import threading
 import time
 import uuid
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 import dask
@@ -19,27 +19,24 @@ from distributed import Client, KilledWorker
 from itgam import __version__
 from itgam.errors import SetupError
 from itgam.rbridge import cluster, worker
+from itgam.rbridge.backlog import Backlog, Batch
 from itgam.rbridge.jobs import Job, Lost
 
-_BATCH_SECONDS = 0.1  # well above Dask's cost for a task
 _PATIENCE_SECONDS = 600
-
-
-@dataclass(frozen=True)
-class _Batch:
-    address: str
-    positions: list[int]
-    is_retry: bool
+_POLL_SECONDS = 0.25  # how soon a worker that joins gets work
 
 
 class ClusterPool:
-    """A `Pool` on a Dask cluster."""
+    """A `Pool` on a Dask cluster. The end of each batch sends the next, while the caller is busy or not."""
 
     def __init__(self, client: Any, timeout: float | None, is_local: bool) -> None:
         self._client, self._timeout, self._is_local = client, timeout, is_local
+        self._lock = threading.Lock()
         self._vetted: set[str] = set()
         self._holders: set[str] = set()
-        self._token = ""
+        self._running: dict[Any, Batch] = {}
+        self._addresses: list[str] = []
+        self._token, self._asked = "", -math.inf
         self.share(None)
 
     @property
@@ -51,68 +48,108 @@ class ClusterPool:
         self._token, self._payload, self._holders = uuid.uuid4().hex, pickle.dumps(data), set()
 
     def release(self) -> None:
-        """Have the workers drop the shared data."""
+        """Give up the jobs that are left, and have the workers drop the shared data."""
+        with self._lock:
+            self._backlog, self._running = Backlog(), {}
         if self._holders and self._client.status == "running":
             self._client.run(worker.forget, self._token, on_error="ignore")
 
-    def run(self, function: Callable[..., Any], jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
-        waiting = deque(sorted(range(len(jobs)), key=lambda position: -jobs[position].seconds))
-        suspects: deque[int] = deque()
-        running: dict[Any, _Batch] = {}
-        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        while waiting or suspects or running:
-            addresses = self._workers() if waiting or suspects else []
-            for batch in _deal(jobs, waiting, suspects, list(running.values()), addresses):
-                future = self._send(function, [jobs[position] for position in batch.positions], batch.address)
-                running[future] = batch
-                future.add_done_callback(finished.put)
-            try:
-                future = finished.get(timeout=0.25)  # and then look for workers that have joined
-            except queue.Empty:
-                continue
-            batch = running.pop(future)
-            try:
-                results = future.result()
-            except (KilledWorker, CancelledError):
-                # The job may be innocent. It is to blame if it takes down a worker that it has to itself.
-                if batch.is_retry:
-                    yield batch.positions[0], Lost()
-                else:
-                    suspects.extend(batch.positions)
-                continue
-            except SetupError as error:
-                raise SetupError(f"On the worker at {batch.address}: {error}") from None
-            if results is None:
-                self._holders.clear()
-                (suspects if batch.is_retry else waiting).extendleft(batch.positions)
-            else:
-                yield from zip(batch.positions, results, strict=True)
+    def anticipate(self, function: Callable[..., Any], jobs: Sequence[Job]) -> None:
+        with self._lock:
+            for job in jobs:
+                self._backlog.anticipate(function, job)
+            self._deal()
 
-    def _send(self, function: Callable[..., Any], jobs: list[Job], address: str) -> Any:
-        payload = None if address in self._holders else self._payload
-        self._holders.add(address)
+    def run(self, function: Callable[..., Any], jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        positions = {}
+        with self._lock:
+            for position in sorted(range(len(jobs)), key=lambda position: -jobs[position].seconds):
+                task = self._backlog.want(function, jobs[position])
+                positions[task.result] = position
+                task.result.add_done_callback(finished.put)
+            self._deal()
+        while positions:
+            try:
+                result = finished.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                self._wait_for_a_worker()
+                with self._lock:
+                    self._deal()
+            else:
+                yield positions.pop(result), result.result()
+
+    def _deal(self) -> None:
+        for batch in self._backlog.deal(self._running.values(), self._workers() if self._backlog else []):
+            try:
+                future = self._send(batch)
+            except Exception as error:
+                _fail(batch, error)
+                continue
+            self._running[future] = batch
+            future.add_done_callback(self._on_end)
+
+    def _send(self, batch: Batch) -> Any:
+        function, jobs = batch.tasks[0].function, [task.job for task in batch.tasks]
+        payload = None if batch.address in self._holders else self._payload
+        self._holders.add(batch.address)
         calls = [(job.args, self._timeout or _PATIENCE_SECONDS + 100 * job.seconds) for job in jobs]
         label = jobs[0].label + (f" and {len(jobs) - 1} more" if len(jobs) > 1 else "")
         # The dashboard names and colours a task by the first part of its key alone.
         key = (label[:80] + "…" * (len(label) > 80), label, uuid.uuid4().hex[:12])
         args = self._token, payload, function, pickle.dumps(calls)
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            return self._client.submit(
-                worker.run, *args, key=key, workers=[address], allow_other_workers=True
-            )
+        return self._client.submit(
+            worker.run, *args, key=key, workers=[batch.address], allow_other_workers=True
+        )
 
-    def _workers(self) -> list[str]:
+    def _on_end(self, future: Any) -> None:
+        """Settle a batch and send the next. This runs on Dask's thread for callbacks."""
+        with self._lock:
+            if batch := self._running.pop(future, None):
+                self._settle(batch, future)
+                with suppress(Exception):  # `run` deals too, and raises it on the caller's thread
+                    self._deal()
+
+    def _settle(self, batch: Batch, future: Any) -> None:
+        backlog = self._backlog
+        try:
+            results = future.result()
+        except (KilledWorker, CancelledError):
+            self._asked = -math.inf
+            # The job may be innocent. It is to blame if it takes down a worker that it has to itself.
+            if batch.is_retry:
+                batch.tasks[0].result.set_result(Lost())
+            else:
+                backlog.suspects.extend(batch.tasks)
+        except SetupError as error:
+            _fail(batch, SetupError(f"On the worker at {batch.address}: {error}"))
+        except Exception as error:
+            _fail(batch, error)
+        else:
+            if results is None:
+                self._holders.clear()
+                (backlog.suspects if batch.is_retry else backlog.wanted).extendleft(batch.tasks)
+            for task, result in zip(batch.tasks, results or (), strict=False):
+                task.result.set_result(result)
+
+    def _wait_for_a_worker(self) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not (addresses := list(self._client.nthreads())):
+        while not self._client.nthreads():
             if time.monotonic() > deadline:
                 raise SetupError(
                     "The cluster has had no workers for ten minutes. Start some, or wait for them with "
                     "client.wait_for_workers() before fitting."
                 )
             time.sleep(0.05)
-        if not self._is_local and (newcomers := set(addresses) - self._vetted):
-            self._vet(newcomers)
-        return addresses
+
+    def _workers(self) -> list[str]:
+        # Asking after each batch would take as long as sending the next.
+        if time.monotonic() > self._asked + _POLL_SECONDS:
+            addresses = list(self._client.nthreads())
+            if not self._is_local and (newcomers := set(addresses) - self._vetted):
+                self._vet(newcomers)
+            self._addresses, self._asked = addresses, time.monotonic()
+        return self._addresses
 
     def _vet(self, addresses: set[str]) -> None:
         # A nested function is sent whole, so it also runs on a worker that has no itgam.
@@ -136,30 +173,9 @@ class ClusterPool:
             self._vetted.add(address)
 
 
-def _deal(
-    jobs: Sequence[Job],
-    waiting: deque[int],
-    suspects: deque[int],
-    running: list[_Batch],
-    addresses: list[str],
-) -> Iterator[_Batch]:
-    """Take the next batches off the queues: one for each idle worker, and a second while work is plenty."""
-    for depth in (0, 1):
-        for address in addresses:
-            own = [batch for batch in running if batch.address == address]
-            if len(own) != depth or any(batch.is_retry for batch in own):
-                continue
-            if suspects and not own:
-                running.append(_Batch(address, [suspects.popleft()], is_retry=True))
-            elif len(waiting) > depth * 2 * len(addresses) and not suspects:
-                most = len(waiting) // (2 * len(addresses))
-                positions = [waiting.popleft()]
-                while len(positions) < min(most, _BATCH_SECONDS / jobs[positions[0]].seconds):
-                    positions.append(waiting.popleft())
-                running.append(_Batch(address, positions, is_retry=False))
-            else:
-                continue
-            yield running[-1]
+def _fail(batch: Batch, error: Exception) -> None:
+    for task in batch.tasks:
+        task.result.set_exception(error)
 
 
 @contextmanager
@@ -172,6 +188,8 @@ def cluster_pool(client: Any, n_jobs: int | None, timeout: float | None) -> Iter
                 client = cluster.local_client(n_jobs)
             elif isinstance(client, str):
                 client = stack.enter_context(closing(_connect(client)))
+            # A worker's first task carries the table, which Dask would warn of.
+            stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
             pool = ClusterPool(client, timeout, is_local)
             stack.callback(pool.release)
             yield pool

@@ -13,6 +13,8 @@ from itgam.rbridge import session
 # The data of the runs in progress. Dask's own store would drop and resend copies between tasks,
 # and with them the bases that each copy has cached.
 _shared: dict[str, Any] = {}
+_finished: set[str] = set()  # a task that was under way when its run ended must not bring the data back
+_ABSENT = object()
 
 is_in_task: ContextVar[bool] = ContextVar("is_in_task", default=False)
 
@@ -28,15 +30,19 @@ def run(token: str, payload: bytes | None, function: Callable[..., Any], batch: 
     """Call `function` on the shared data for each job of a batch. Returns None if the data is not here."""
     if payload is not None and token not in _shared:
         _shared[token] = pickle.loads(payload)
-    if token not in _shared:
+    data = _shared.get(token, _ABSENT)
+    if token in _finished:
+        _shared.pop(token, None)
+    if data is _ABSENT or token in _finished:
         return None
     session.start().result()
     is_in_task.set(True)
-    return [_limited(seconds, function, (_shared[token], *args)) for args, seconds in pickle.loads(batch)]
+    return [_limited(seconds, function, (data, *args)) for args, seconds in pickle.loads(batch)]
 
 
 def forget(token: str) -> None:
     """Drop the data of a finished run."""
+    _finished.add(token)
     _shared.pop(token, None)
 
 

@@ -75,12 +75,28 @@ def certify(scorer: Scorer, budget: int | None) -> Certificate:
 
     By default the budget is 500, and down to 32 where the rows and terms make each fit slow.
     """
-    if scorer.rules.measure != "worst":
-        return Certificate(reason=f"{scorer.rules.measure!r} concurvity can be neither screened nor bounded")
-    if scorer.objective.why_unbounded:
-        return Certificate(reason=scorer.objective.why_unbounded)
+    if reason := _why_unprovable(scorer):
+        return Certificate(reason=reason)
     affordable = _SECONDS / fit_job(scorer.fitter.table, scorer.best().subset).seconds
     return _Proof(scorer, budget or int(np.clip(affordable, 32, 500))).run()
+
+
+def anticipate_proof(scorer: Scorer) -> None:
+    """Give the workers that the search leaves idle the fits that any proof begins with."""
+    if not _why_unprovable(scorer):
+        scorer.fitter.anticipate(_lone_smooths(scorer))
+
+
+def _why_unprovable(scorer: Scorer) -> str:
+    if scorer.rules.measure != "worst":
+        return f"{scorer.rules.measure!r} concurvity can be neither screened nor bounded"
+    return scorer.objective.why_unbounded
+
+
+def _lone_smooths(scorer: Scorer) -> list[Subset]:
+    """Each smooth goes through the basis-size rule alone, where it has the most to explain."""
+    fitter = scorer.fitter
+    return [(j,) for j, k in enumerate(fitter.first_sizes) if k < fitter.design.largest_k(j)]
 
 
 class _Proof:
@@ -109,8 +125,7 @@ class _Proof:
             self._restart()
         if self._is_hopeless():
             return self._certificate([self.root], "so many features add next to nothing that the bounds")
-        # Each smooth goes through the basis-size rule alone, where it has the most to explain.
-        scorer.score((j,) for j, k in enumerate(fitter.first_sizes) if k < fitter.design.largest_k(j))
+        scorer.score(_lone_smooths(scorer))
         n_before = len(fitter.fits)
         self._restart()
         nodes = [self.root]
@@ -120,10 +135,11 @@ class _Proof:
             calls = [fit.calls for fit in fitter.fits.values()][n_before:]
             fits_left = max(0, int((self.budget - sum(calls)) / np.mean(calls or 1)))
             is_too_large = bool(unvisited) or len(leaves) > fits_left
+            leaves.sort(key=lambda leaf: (self.forecast(leaf.chosen).cost, leaf.chosen))
             if claims and not is_too_large:  # first, so that all the fits are known and can run side by side
+                fitter.anticipate(leaf.chosen for leaf in leaves[:_BATCH])
                 nodes = leaves + self._still_open(claims)
                 continue
-            leaves.sort(key=lambda leaf: (self.forecast(leaf.chosen).cost, leaf.chosen))
             scorer.score(leaf.chosen for leaf in leaves[: min(_BATCH, fits_left)])
             before, self.best = self.best, scorer.best()
             nodes = leaves + claims + unvisited

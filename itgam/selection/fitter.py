@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from itgam.errors import FitError
 from itgam.gam.design import Design
+from itgam.gam.details import Details, details_job, fit_in_detail
 from itgam.gam.fitting import Fit, fit_job, fit_subset
 from itgam.gam.table import Subset, Table
 from itgam.rbridge.jobs import Job, Lost, Pool, run_all
@@ -63,12 +64,13 @@ class Fitter:
         self._oscillating: dict[Subset, list[int]] = {}
         self._screen: Screen | None = None
         design.distribute(self.pool)
+        self.pool.anticipate(linearise, [self._gram_job(None, self.first_sizes)])
 
     def fit(self, subsets: Iterable[Subset]) -> list[Fit]:
         """The fits of these subsets. Those that are new are made side by side."""
         subsets = list(subsets)
         new = [subset for subset in dict.fromkeys(subsets) if subset not in self.fits]
-        made = {s: fit for s in new if self._checkpoint and (fit := self._checkpoint.get(self.table, s))}
+        made = {s: fit for s in new if (fit := self._saved(s))}
         wanted = [subset for subset in new if subset not in made]
         for position, fit in self.pool.run(fit_subset, [fit_job(self.table, subset) for subset in wanted]):
             if isinstance(fit, Lost):
@@ -81,12 +83,25 @@ class Fitter:
         self.fits.update({subset: made[subset] for subset in new})  # in an order that timing cannot change
         return [self.fits[subset] for subset in subsets]
 
+    def anticipate(self, subsets: Iterable[Subset]) -> None:
+        """Let idle workers begin fits that will probably be asked for."""
+        new = (s for s in subsets if s not in self.fits and not self._saved(s))
+        self.pool.anticipate(fit_subset, [fit_job(self.table, subset) for subset in new])
+
+    def details(self, fits: Iterable[Fit]) -> list[Details]:
+        """These fits with all that a finished model needs."""
+        return run_all(self.pool, fit_in_detail, [self._details_job(fit) for fit in fits])
+
+    def anticipate_details(self, fit: Fit) -> None:
+        self.pool.anticipate(fit_in_detail, [self._details_job(fit)])
+
     @property
     def screen(self) -> Screen:
         if self._screen is None:
             own_widths = [self.design.basis(j, k).own_width for j, k in enumerate(self.first_sizes)]
             # Every search starts from the null model, so its problem is made at the same time.
-            jobs = [self._job(reference, self.first_sizes) for reference in (None, self.null)]
+            self.pool.anticipate(oscillating_features, [_pattern_job(self.null)])
+            jobs = [self._gram_job(reference, self.first_sizes) for reference in (None, self.null)]
             unweighted, self._problems[(), self.first_sizes] = run_all(self.pool, linearise, jobs)
             self._screen = Screen(unweighted, own_widths)
         return self._screen
@@ -94,7 +109,7 @@ class Fitter:
     def oscillating(self, reference: Fit) -> list[int]:
         """The features that would need a larger basis to improve on a fit."""
         if reference.subset not in self._oscillating:
-            job = Job("residual patterns", (reference,), 1)
+            job = _pattern_job(reference)
             (self._oscillating[reference.subset],) = run_all(self.pool, oscillating_features, [job])
         return self._oscillating[reference.subset]
 
@@ -105,9 +120,19 @@ class Fitter:
             reference = self.null
         key = reference.subset, all_sizes
         if key not in self._problems:
-            (problem,) = run_all(self.pool, linearise, [self._job(reference, all_sizes)])
+            (problem,) = run_all(self.pool, linearise, [self._gram_job(reference, all_sizes)])
             self._problems = dict(list(self._problems.items())[-3:]) | {key: problem}
         return self._problems[key]
 
-    def _job(self, reference: Fit | None, sizes: tuple[int, ...]) -> Job:
+    def _saved(self, subset: Subset) -> Fit | None:
+        return self._checkpoint.get(self.table, subset) if self._checkpoint else None
+
+    def _gram_job(self, reference: Fit | None, sizes: tuple[int, ...]) -> Job:
         return Job("Gram matrix", (reference, sizes), 0.1 + 1e-10 * self.table.n_rows * sum(sizes) ** 2)
+
+    def _details_job(self, fit: Fit) -> Job:
+        return details_job(self.table, fit.subset, fit.sizes, self.null)
+
+
+def _pattern_job(reference: Fit) -> Job:
+    return Job("residual patterns", (reference,), 0.1)

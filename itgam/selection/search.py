@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from itgam.errors import InputError
-from itgam.selection.certificate import Certificate, certify
+from itgam.selection.certificate import Certificate, anticipate_proof, certify
 from itgam.selection.fitter import Fitter
 from itgam.selection.guided import Guide
 from itgam.selection.harmony import Harmony, harmony_search
@@ -52,6 +52,8 @@ def select(fitter: Fitter, rules: Rules, plan: Plan) -> Outcome:
             f"The features forced in ({', '.join(rules.forced)}) {cause} by themselves, so no subset is "
             "admissible. Force fewer in, or raise max_concurvity or max_features."
         )
+    if plan.certify:
+        anticipate_proof(scorer)
     is_guided = plan.search == "guided"
     evaluate = Guide(scorer, plan.seed).evaluate if is_guided else partial(evaluate_as_published, scorer)
     history = [
@@ -64,5 +66,6 @@ def select(fitter: Fitter, rules: Rules, plan: Plan) -> Outcome:
     ]
     certificate = Certificate(reason="no proof was asked for")
     if plan.certify:
+        fitter.anticipate_details(scorer.best().fit)
         certificate = certify(scorer, plan.proof_budget)
     return Outcome(scorer.best(), certificate, history)
