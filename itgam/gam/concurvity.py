@@ -19,14 +19,25 @@ def invert_gram(gram: Floats) -> Floats:
     """The inverse of a Gram matrix with a diagonal near 1. It is huge, not undefined, where G is singular."""
     if not len(gram):
         return gram
-    ridged = np.array(gram, order="F")
-    ridged.flat[:: len(gram) + 1] += _RIDGE
-    factor, failed = lapack.dpotrf(ridged, lower=True, overwrite_a=True)
-    if failed:
+    if (factor := _cholesky(gram)) is None:
         values, vectors = np.linalg.eigh(gram)
         return vectors / values.clip(min=_RIDGE) @ vectors.T
     root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
     return root.T @ root
+
+
+def explained(gram: Floats, moments: Floats) -> float:
+    """``moments @ invert_gram(gram) @ moments``, in a quarter of the time."""
+    if not len(gram) or (factor := _cholesky(gram)) is None:
+        return float(moments @ invert_gram(gram) @ moments)
+    return float(np.sum(lapack.dtrtrs(factor, moments, lower=True)[0] ** 2))
+
+
+def _cholesky(gram: Floats) -> Floats | None:
+    ridged = np.array(gram.T, order="F")  # it is symmetric, and this way the copy is a plain one
+    ridged.flat[:: len(gram) + 1] += _RIDGE
+    factor, failed = lapack.dpotrf(ridged, lower=True, overwrite_a=True)
+    return None if failed else factor
 
 
 def worst(inverse_block: Floats) -> float:
@@ -37,10 +48,10 @@ def worst(inverse_block: Floats) -> float:
 def all_measures(inverse_block: Floats, loadings: Floats, coefficients: Floats) -> list[float]:
     """The worst, observed and estimated concurvity of a term whose columns are orthonormal @ `loadings`."""
     values, vectors = np.linalg.eigh(inverse_block)
-    explained = (1 - 1 / values.clip(min=1)).clip(0, 1)
+    shares = (1 - 1 / values.clip(min=1)).clip(0, 1)
 
     def share(functions: Floats) -> float:
         sizes = ((vectors.T @ functions) ** 2).sum(axis=1)
-        return float(explained @ sizes / sizes.sum()) if sizes.any() else np.nan
+        return float(shares @ sizes / sizes.sum()) if sizes.any() else np.nan
 
     return [worst(inverse_block), share(loadings @ coefficients[:, None]), share(loadings)]

@@ -1,16 +1,18 @@
 """A table with its bases. Each worker holds one, and builds nothing twice."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from itgam.arrays import Floats
+from itgam.arrays import Floats, Ints
 from itgam.gam.basis import Basis, build_basis
 from itgam.gam.table import FIRST_K, Feature, Table
 from itgam.rbridge.jobs import Job, Pool, run_all
+
+_MANY_VALUES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,22 @@ class Design:
         return 1 + sum(
             self.first_k(j) - 1 + f.has_missing if f.kind == "smooth" else f.width for j, f in features
         )
+
+    def take(self, rows: Ints) -> "Design":
+        """The design of these rows.
+
+        A smooth with many values keeps its basis: a new one would cost more than a fit, and differ only
+        by the chance of which values became its knots.
+        """
+        part = Design(self.table.take(rows), self.max_k, self.shrink)
+        places = {feature.name: j for j, feature in enumerate(self.table.features)}
+        for j, feature in enumerate(part.table.features):
+            if feature.kind == "smooth" and feature.n_values > _MANY_VALUES:
+                basis = self.basis(places[feature.name], part.first_k(j))
+                if basis.missing is None:
+                    mean = feature.counts @ basis(feature.distinct) / len(rows)
+                    part.bases[j, part.first_k(j)] = replace(basis, values=basis.values - mean)
+        return part
 
     def distribute(self, pool: Pool) -> None:
         """Build the first bases side by side, and send the design to the workers."""

@@ -79,7 +79,7 @@ class Backlog:
 
 
 def _take(queue: deque[Task], most: int) -> list[Task]:
-    """The first task, with more if it is short: up to `most` in all, unless even those are not worth a trip."""
+    """The first task, with more if it is short: at most `most`, unless so few are not worth a trip."""
     first, *_ = tasks = [queue.popleft()]
     least, ample = (seconds / first.job.seconds for seconds in _BATCH_SECONDS)
     while queue and queue[0].function is first.function and len(tasks) < min(max(most, least), ample):

@@ -12,6 +12,7 @@ from itgam.selection.scorer import Scorer, minus, plus
 
 # A smooth keeps its next wiggliest column if that gains this much χ², roughly as REML would decide.
 _WORTH_A_COLUMN = 2.5
+_WIDEST_DRAW = 300  # columns: a forecast costs their cube, and climbing adds whatever a draw lacks
 
 
 class Forecast(NamedTuple):
@@ -72,7 +73,7 @@ class Forecaster:
     def repaired(self, subset: Subset, random: np.random.Generator) -> Subset:
         """A part of the subset that passes the screen, and whose terms are expected to be significant."""
         scorer = self.scorer
-        kept, room = set(scorer.forced), scorer.fitter.table.n_rows // 2
+        kept, room = set(scorer.forced), min(scorer.fitter.table.n_rows // 2, _WIDEST_DRAW)
         for j in random.permutation(subset).tolist():
             has_room = scorer.fitter.screen.width((*kept, j)) <= room or kept == set(scorer.forced)
             if has_room and kept.isdisjoint(scorer.conflicts[j]):

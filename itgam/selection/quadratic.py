@@ -4,7 +4,7 @@ For a Gaussian target the unpenalised fits are exact. For other families they ar
 scoring from a reference fit. They only decide what is worth fitting or proving.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 
 from itgam.arrays import Floats, Ints
 from itgam.gam.basis_size import misses_oscillation
-from itgam.gam.concurvity import invert_gram
+from itgam.gam.concurvity import explained, invert_gram
 from itgam.gam.design import Design, side_by_side, spans
 from itgam.gam.fitting import Fit, working_problem
 from itgam.gam.table import Subset
@@ -45,6 +45,9 @@ class Quadratic:
     total: float
     unit: float
     baseline: float
+    # Searches under other rules ask for many of the same subsets.
+    _deviances: dict[Subset, float] = field(default_factory=dict)
+    _gains: dict[Subset, tuple[float, list[Floats]]] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> list[Ints]:
@@ -57,12 +60,18 @@ class Quadratic:
 
     def least_deviance(self, subset: Subset) -> float:
         """The deviance of the unpenalised fit, less a margin for rounding."""
-        gram, moments = self.of(subset)
-        rss = self.total * (1 - 1e-8) - float(moments @ invert_gram(gram) @ moments)
-        return max(0.0, self.baseline + self.unit * rss)
+        if subset not in self._deviances:
+            rss = self.total * (1 - 1e-8) - explained(*self.of(subset))
+            self._deviances[subset] = max(0.0, self.baseline + self.unit * rss)
+        return self._deviances[subset]
 
     def gains(self, subset: Subset) -> tuple[float, list[Floats]]:
         """The residual sum of squares, and for each feature what its first 1, 2, ... columns take off it."""
+        if subset not in self._gains:
+            self._gains[subset] = self._solve(subset)
+        return self._gains[subset]
+
+    def _solve(self, subset: Subset) -> tuple[float, list[Floats]]:
         gram, moments = self.of(subset)
         inverse = invert_gram(gram)
         coefficients = inverse @ moments

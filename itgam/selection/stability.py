@@ -28,7 +28,7 @@ def selection_counts(
     Rows are drawn without replacement, because repeated rows would pass for patterns in the residuals.
     """
     table = design.table
-    pool.share(Design(table, design.max_k))
+    pool.share(design)
     seconds = 1 + 1e-5 * table.n_rows * len(table.features)
     plan = replace(plan, search="guided", certify=False)
     jobs = [
@@ -47,10 +47,10 @@ def _select_on_resample(
 ) -> list[str] | None:
     n_rows = design.table.n_rows
     rows = np.random.default_rng([plan.seed, 2, number]).permutation(n_rows)[: round(fraction * n_rows)]
-    table = design.table.take(rows)
-    if not table.features or np.ptp(table.y) == 0:
+    part = design.take(rows)
+    if not part.table.features or np.ptp(part.table.y) == 0:
         return None
     try:
-        return table.names(select(Fitter(Design(table, design.max_k), InlinePool()), rules, plan).best.subset)
+        return part.table.names(select(Fitter(part, InlinePool()), rules, plan).best.subset)
     except (FitError, InputError):  # as when the forced features break the limit on these rows
         return None
