@@ -30,6 +30,8 @@ class Quadratic:
         Each feature's k.
     widths : tuple of int
         Each feature's number of columns.
+    penalties : tuple of array or None
+        Each feature's penalty on those columns. None where rounding would decide it.
     gram, moments, total
         X'WX, X'Wz and z'Wz, with the weights scaled to a mean of 1.
     unit : float
@@ -40,6 +42,7 @@ class Quadratic:
 
     sizes: tuple[int, ...]
     widths: tuple[int, ...]
+    penalties: tuple[Floats | None, ...]
     gram: Floats
     moments: Floats
     total: float
@@ -109,7 +112,19 @@ def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
         products += matrix.T @ matrix
     products -= np.outer(products[-1], products[-1] / products[-1, -1])
     gram = products[:-2, :-2].copy()
-    return Quadratic(sizes, widths, gram, products[-2, :-2].copy(), products[-2, -2], unit, baseline)
+    penalties = tuple(_penalty(design, j, k) for j, k in enumerate(sizes))
+    return Quadratic(
+        sizes, widths, penalties, gram, products[-2, :-2].copy(), products[-2, -2], unit, baseline
+    )
+
+
+def _penalty(design: Design, j: int, k: int) -> Floats | None:
+    loadings, penalty = design.block(j, k).loadings, design.basis(j, k).penalty
+    # mgcv's test of a parametric term drops directions much sooner than its test of a smooth.
+    if np.linalg.cond(loadings) > (200 if penalty is None else 1e5):
+        return None
+    inverse = np.linalg.inv(loadings)
+    return np.zeros_like(inverse) if penalty is None else inverse.T @ penalty @ inverse
 
 
 def oscillating_features(design: Design, reference: Fit) -> list[int]:

@@ -5,10 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 from itgam.errors import InputError
-from itgam.selection.certificate import Certificate, anticipate_proof, certify
+from itgam.selection.certificate import Certificate
 from itgam.selection.fitter import Fitter
 from itgam.selection.guided import Guide
 from itgam.selection.harmony import Harmony, harmony_search
+from itgam.selection.proof import anticipate_proof, certify
 from itgam.selection.published import evaluate_as_published
 from itgam.selection.scorer import Candidate, Rules, Scorer
 
@@ -67,5 +68,5 @@ def select(fitter: Fitter, rules: Rules, plan: Plan) -> Outcome:
     certificate = Certificate(reason="no proof was asked for")
     if plan.certify:
         fitter.anticipate_details(scorer.best().fit)
-        certificate = certify(scorer, plan.proof_budget)
+        certificate = certify(scorer, plan.proof_budget, is_polished=is_guided)
     return Outcome(scorer.best(), certificate, history)

@@ -2,13 +2,14 @@
 
 import os
 import signal
+import time
 
 import pytest
 
 from itgam import HGHSRegressor, InputError
 from itgam.rbridge import session
 from itgam.rbridge.cluster import local_client
-from itgam.rbridge.jobs import Job, Lost, open_pool
+from itgam.rbridge.jobs import Job, Lost, open_pool, run_all
 from itgam.selection import fitter
 from itgam.selection.checkpoint import Checkpoint
 from tests.tables import TRUE_FEATURES, mixed
@@ -32,6 +33,28 @@ def test_a_crash_and_a_hang_in_r_cost_only_their_own_jobs():
     with open_pool(timeout=1) as pool:
         results = dict(pool.run(misbehave, jobs))
     assert [results[i] for i in range(22)] == ["fine"] * 10 + [Lost(), Lost()] + ["fine"] * 10
+
+
+def note_the_call(_, path):
+    with open(path, "a") as file:
+        file.write("called\n")
+    return path.name
+
+
+def test_an_anticipated_job_runs_once_and_an_unwanted_one_does_no_harm(tmp_path):
+    early, other = (Job("note", (tmp_path / name,), 1) for name in ("early", "other"))
+    local_client(2).wait_for_workers(2)
+    with open_pool(n_jobs=2) as pool:
+        pool.anticipate(note_the_call, [Job("fails", (tmp_path / "no" / "folder",), 1), early])
+        for _ in range(600):  # it has to begin without being asked for
+            if (tmp_path / "early").exists():
+                break
+            time.sleep(0.1)
+        assert (tmp_path / "early").exists()
+        assert run_all(pool, note_the_call, [other, early]) == ["other", "early"]
+        pool.anticipate(misbehave, [Job("test", ("crash",), 1)])
+        assert run_all(pool, misbehave, [Job("test", ("fine",), 1)] * 4) == ["fine"] * 4
+    assert (tmp_path / "early").read_text() == "called\n"
 
 
 def test_a_killed_worker_changes_nothing(monkeypatch):
