@@ -25,7 +25,7 @@ def formula(
     max_time: Annotated[float | None, Option(help="A budget of seconds for the search.")] = None,
 ) -> None:
     """Find a short formula for a column. This needs no R."""
-    from itgam.cli.inputs import read_rows
+    from itgam.cli.inputs import describe_inputs, read_rows
     from itgam.estimators.holdout import held_out
     from itgam.symtree.estimator import SymTreeRegressor
 
@@ -56,16 +56,11 @@ def formula(
             }
         )
     elif trial:
-        print(f"\nOn held-out rows: {trial.headline}. {trial}")
+        print(f"\n{trial.headline} {trial}")
     if out:
         from itgam.report.models import formula_report
 
-        run = {
-            "table": table.name,
-            "test": test and test.name,
-            "weights": weights,
-            "exclude": reading.exclude,
-        }
+        run = describe_inputs(table, test, weights, reading)
         output.write_results(
             out, force, {output.MODEL: model}, formula_report(model, trial, output.notes, run)
         )

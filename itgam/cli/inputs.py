@@ -35,6 +35,18 @@ def read_rows(
         raise InputError(f"{test_path}: {error}") from None
 
 
+def describe_inputs(
+    path: Path, test_path: Path | None, weights: str | None, reading: Reading
+) -> dict[str, object]:
+    """What a report says of the tables. Their folders are left out, because a report gets passed around."""
+    return {
+        "table": path.name,
+        "test": test_path and test_path.name,
+        "weights": weights,
+        "exclude": reading.exclude,
+    }
+
+
 def _rows(table: pd.DataFrame, target: str, weights: str | None) -> Rows:
     y = table.pop(find_column(table, target))
     return Rows(table, y, None if weights is None else table.pop(find_column(table, weights)))

@@ -50,7 +50,6 @@ def _predictions(fitted: Any, classes: tuple[object, ...], frame: Any, std_error
         columns["probability"] = fitted.predict_proba(frame)[:, 1]
         output.say(f"The probability is that of {classes[1]!r}.")
     if std_error:
-        columns["std_error"] = (fitted.predict_proba if classes else fitted.predict)(frame, return_std=True)[
-            1
-        ]
+        predict_mean = fitted.predict_proba if classes else fitted.predict
+        _, columns["std_error"] = predict_mean(frame, return_std=True)
     return columns

@@ -38,7 +38,7 @@ def select(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Select the best GAM whose features are significant and do not explain one another."""
-    from itgam.cli.inputs import read_rows
+    from itgam.cli.inputs import describe_inputs, read_rows
     from itgam.data.reading import find_column
     from itgam.estimators.holdout import held_out
     from itgam.estimators.inference import infer_family, selector_for
@@ -71,20 +71,14 @@ def select(
     written = _formula(model, trial) if formula else None
     if json:
         output.print_json(_as_json(model, trial, written))
-    else:
-        for part in filter(
-            None, [trial and f"On held-out rows: {trial.headline}. {trial}", written and written.summary()]
-        ):
-            print(f"\n{part}")
+    if trial and not json:
+        print(f"\n{trial.headline} {trial}")
+    if written and not json:
+        print(f"\n{written.summary()}")
     if out:
         from itgam.report.models import selection_report
 
-        run = {
-            "table": table.name,
-            "test": test and test.name,
-            "weights": weights,
-            "exclude": reading.exclude,
-        }
+        run = describe_inputs(table, test, weights, reading)
         report = selection_report(model, trial, written, output.notes, run)
         output.write_results(
             out, force, {output.MODEL: model} | ({_FORMULA: written} if written else {}), report

@@ -88,11 +88,10 @@ def backfit(
         if dfs in seen or len(seen) == _MAX_CYCLES:
             aic = corrected_aic(family, deviances(family, y, eta).sum(), 1 + sum(dfs), len(y))
             return aic, dfs, Linear(intercept, coefficients)
+        if not seen or family.name != "gaussian":  # whose equations are the same around every fit
+            normal = normal_equations(family, y, columns, eta)
+            menus = [options(b, normal.gram[s, s], max_df) for b, s in zip(bases, positions, strict=True)]
         seen.append(dfs)
-        normal = normal_equations(family, y, columns, eta)
-        menus = [
-            options(b, normal.gram[span, span], max_df) for b, span in zip(bases, positions, strict=True)
-        ]
         chosen = _select(table, normal, menus, positions, coefficients, dfs)
 
 
@@ -137,12 +136,12 @@ def _select(
 ) -> list[Option]:
     """Cycle until no term changes its form. The normal equations stand in for the rows."""
     gram, coefficients, dfs = normal.gram, start.copy(), list(dfs)
-    chosen = [menu[0] for menu in menus]
+    chosen, partial = [menu[0] for menu in menus], normal.moment - gram @ coefficients
     for _ in range(_MAX_CYCLES):
         before = list(dfs)
         for j, (menu, span) in enumerate(zip(menus, positions, strict=True)):
-            coefficients[span], dfs[j] = 0, 0
-            partial, own = normal.moment - gram @ coefficients, gram[span, span]
+            partial += coefficients[span] @ gram[span]
+            coefficients[span], dfs[j], own = 0, 0, gram[span, span]
             misfit = normal.total - coefficients @ (normal.moment + partial)
             trials = [_smooth(own, partial[span], option) for option in menu]
             falls = np.array([b @ (2 * partial[span] - own @ b) for b in trials])
@@ -154,6 +153,7 @@ def _select(
             ]
             best = int(np.argmin(criteria))
             chosen[j], coefficients[span], dfs[j] = menu[best], trials[best], menu[best].df
+            partial -= coefficients[span] @ gram[span]
         if dfs == before:
             break
     return chosen

@@ -153,7 +153,7 @@ def worst_concurvity(design: Design, subset: Subset, sizes: Mapping[int, int]) -
     """Each feature's worst concurvity on mgcv's bases, at the given sizes or else at the first."""
     ks = {j: sizes.get(j, design.first_k(j)) for j in subset}
     # The worst case does not depend on the coefficients.
-    coefficients = np.zeros(1 + sum(design.basis(j, k).width for j, k in ks.items()))
+    coefficients = np.zeros(design.width(ks))
     worst = concurvity(design, ks, coefficients)[:, 0]
     return dict(zip(design.table.names(subset), worst.tolist(), strict=True))
 

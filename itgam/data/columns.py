@@ -1,6 +1,6 @@
 """What each column of a table holds, and its values as numbers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -106,6 +106,11 @@ def describe_columns(
         else:
             columns.append(column)
     return columns, left_out
+
+
+def date_names(columns: Iterable[Column]) -> list[str]:
+    """The columns that count days since 1970."""
+    return [column.name for column in columns if column.kind == "date"]
 
 
 def as_numbers(values: pd.Series) -> Floats:

@@ -15,7 +15,9 @@ from itgam.errors import InputError
 from itgam.estimators.base import BaseGAM
 from itgam.gam.encoding import Training
 from itgam.gam.evaluation import held_out_metrics
+from itgam.gam.fitting import Fit
 from itgam.gam.model import FittedGAM
+from itgam.gam.table import Subset
 from itgam.progress import progress_bar
 from itgam.selection import reasons
 from itgam.selection.fitter import Fitter
@@ -94,6 +96,8 @@ class Analyses(BaseGAM):
                 if not scorer.passes_screen(scorer.forced):
                     continue
                 best, certificate, _ = select(fitter, case, replace(self._plan, search="guided"))
+                if best.fit.failure:  # of the forced features alone, so there is no model under these rules
+                    continue
                 names = tuple(sorted(fitter.table.names(best.subset), key=self.selection_.features.index))
                 concurvity = max(best.fit.concurvity[rules.measure], default=0.0)
                 rows.append((constraint, limit, names, best.score, concurvity, certificate.certified))
@@ -157,8 +161,8 @@ class Analyses(BaseGAM):
             yield Fitter(self._design, pool, on_fit=bar.update, fits=dict(self._fits))
 
     def _test_scores(
-        self, fitter: Fitter, fits: Iterable[Any], X: Any, y: Any
-    ) -> dict[Any, dict[str, float]]:
+        self, fitter: Fitter, fits: Iterable[Fit], X: Any, y: Any
+    ) -> dict[Subset, dict[str, float]]:
         models = {d.fit.subset: FittedGAM.assemble(self._training, d) for d in fitter.details(fits)}
         frame = prediction_frame(self, X)
         covered = np.logical_and.reduce([model.covers(frame) for model in models.values()])

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from itgam import plots
 from itgam.checks import check_choice
+from itgam.data.columns import date_names
 from itgam.data.frames import prediction_frame
 from itgam.errors import InputError
 from itgam.gam.evaluation import prediction_table, with_residuals
@@ -22,7 +23,7 @@ def draw(estimator: Any, kind: str, X: Any, y: Any) -> Figure:
     )
     if kind == "effects":
         return plots.plot_effects(
-            estimator.effects(), rug_table(model), model.response.scale_name, model.dates
+            estimator.effects(), rug_table(model), model.response.scale_name, date_names(model.columns)
         )
     if kind == "concurvity":
         return plots.plot_concurvity(estimator.pairwise_concurvity(), estimator.concurvity()["worst"])

@@ -56,7 +56,8 @@ class HeldOut:
     @property
     def headline(self) -> str:
         """The two main metrics."""
-        return ", ".join(f"{LABELS[name]} {value:.4g}" for name, value in list(self.metrics.items())[:2])
+        main = (f"{LABELS[name]} {value:.4g}" for name, value in list(self.metrics.items())[:2])
+        return f"On held-out rows: {', '.join(main)}."
 
     def __str__(self) -> str:
         text = f"The model was tried on {len(self.table):,} test rows."

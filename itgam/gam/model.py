@@ -143,11 +143,6 @@ class FittedGAM:
         return self.response.needed_with(term.source for term in self.terms)
 
     @property
-    def dates(self) -> list[str]:
-        """The features that count days since 1970."""
-        return [column.name for column in self.columns if column.kind == "date"]
-
-    @property
     def spans(self) -> list[slice]:
         """Where each term lies in `covariance`."""
         return spans([term.basis.width for term in self.terms], start=1)

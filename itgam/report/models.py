@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from itgam import __version__, plots
+from itgam.data.columns import date_names
 from itgam.estimators.holdout import HeldOut
 from itgam.gam.evaluation import with_residuals
 from itgam.gam.tables import rug_table
@@ -30,7 +31,7 @@ def selection_report(
     effects, rug = model.effects(), rug_table(gam)
     pictures = [
         Picture.of(
-            plots.plot_effects(effects, rug, gam.response.scale_name, gam.dates, name),
+            plots.plot_effects(effects, rug, gam.response.scale_name, date_names(gam.columns), name),
             f"The effect of {name}",
         )
         for name in names
@@ -51,10 +52,7 @@ def selection_report(
         if held_out.is_twin:
             same = held_out.model.selected_features_ == names
             chosen = ", ".join(held_out.model.selected_features_) or "no feature"
-            performance.insert(
-                1,
-                f"That search chose {'the same features' if same else chosen}.",
-            )
+            performance.insert(1, f"That search chose {'the same features' if same else chosen}.")
         residuals = with_residuals(held_out.table, gam.response, held_out.model.model_.shape)
         checks.append(
             [
@@ -132,7 +130,7 @@ def formula_report(model: Any, held_out: HeldOut | None, notes: list[str], run: 
 
 
 def _headline_score(held_out: HeldOut | None) -> list[Block]:
-    return [f"On held-out rows: {held_out.headline}."] if held_out else []
+    return [held_out.headline] if held_out else []
 
 
 def _performance(held_out: HeldOut | None) -> list[Block]:
@@ -155,7 +153,9 @@ def _as_formula(formula: GAMFormula) -> list[Block]:
     summary = formula.summary()
     pictures = [
         Picture.of(
-            plots.plot_effects(formula.curves_, None, formula.response.scale_name, formula.dates, name),
+            plots.plot_effects(
+                formula.curves_, None, formula.response.scale_name, date_names(formula.columns), name
+            ),
             f"The formula for {name}",
         )
         for name in formula.curves_.loc[formula.curves_["x"].notna(), "feature"].unique()

@@ -90,9 +90,8 @@ def better_than_average(individuals: list[Individual]) -> list[Individual]:
     eligible = [one for one in individuals if one.admissible]
     eligible = eligible or [one for one in individuals if np.isfinite(one.score)]
     scores = [one.score for one in eligible]
-    mean = (
-        min(np.mean(scores), max(scores)) if scores else 0
-    )  # rounding can lift the mean of equals above them
+    # Rounding can lift the mean of equals above them.
+    mean = min(np.mean(scores), max(scores)) if scores else 0
     return [one for one in eligible if one.score >= mean]
 
 

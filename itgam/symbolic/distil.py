@@ -35,9 +35,9 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
     weights = _refitted(matrix, table, gam_eta, model.shape)
     positions = spans([block.shape[1] for block in blocks], start=1)
     pieces = [piece.with_weights(weights[span]) for piece, span in zip(pieces, positions, strict=True)]
-    rows, curves = [], []
+    rows, curves, effects = [], [], effect_table(model, 200)
     for position, (piece, block, x) in enumerate(zip(pieces, blocks, values, strict=True)):
-        row, curve = _fidelity(model, position, piece, x, block @ piece.weights)
+        row, curve = _fidelity(model, position, piece, x, block @ piece.weights, effects)
         rows.append(row)
         curves.append(curve)
     is_binary, inverse = table.family.name == "binomial", table.family.link.inverse
@@ -53,7 +53,7 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
         tuple(pieces),
         pd.DataFrame(rows, columns=columns).set_index("feature"),
         pd.DataFrame(scores),
-        pd.concat(curves, ignore_index=True) if curves else effect_table(model, 0),
+        pd.concat(curves, ignore_index=True) if curves else effects,
     )
 
 
@@ -74,15 +74,14 @@ def _refitted(matrix: Floats, table: Table, eta: Floats, shape: float) -> Floats
 
 
 def _fidelity(
-    model: FittedGAM, position: int, piece: Piece, x: Floats, fitted: Floats
+    model: FittedGAM, position: int, piece: Piece, x: Floats, fitted: Floats, effects: pd.DataFrame
 ) -> tuple[tuple[object, ...], pd.DataFrame]:
     """How closely a refitted piece follows its term over the training rows, and both on a grid."""
     term, observed = model.terms[position], np.isfinite(x)
     effect, errors = term.effect(x[observed]), band(model, position, x[observed])
     curve = centred_on(fitted[observed], effect, errors)
     gap, within = distance(curve, effect, errors), np.mean(np.abs(curve - effect) <= Z_95 * errors)
-    grid = effect_table(model, 200)
-    grid = grid[grid["feature"] == term.name]
+    grid = effects[effects["feature"] == term.name]
     if term.kind != "factor":
         shift = (curve - fitted[observed])[0]
         grid = grid.assign(formula=_along(piece, grid["x"].to_numpy()) + shift)

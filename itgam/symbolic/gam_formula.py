@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from itgam.arrays import Bools, Floats
-from itgam.data.columns import Column
+from itgam.data.columns import Column, date_names
 from itgam.data.frames import prediction_frame
 from itgam.data.products import covered
 from itgam.errors import InputError
@@ -61,11 +61,6 @@ class GAMFormula(Savable, ShowsSummary):
     def columns(self) -> list[Column]:
         """The input columns that a prediction needs."""
         return self.response.needed_with(piece.source for piece in self.pieces)
-
-    @property
-    def dates(self) -> list[str]:
-        """The features that count days since 1970."""
-        return [column.name for column in self.columns if column.kind == "date"]
 
     def predict(self, X: Any) -> np.ndarray:
         """The expected target, or for a classifier's formula the likelier class."""
@@ -160,7 +155,7 @@ class GAMFormula(Savable, ShowsSummary):
         """Draw each expression over the effect that it stands for."""
         from itgam.plots import plot_effects
 
-        return plot_effects(self.curves_, scale=self.response.scale_name, dates=self.dates)
+        return plot_effects(self.curves_, scale=self.response.scale_name, dates=date_names(self.columns))
 
     def covers(self, frame: pd.DataFrame) -> Bools:
         """Which rows the formula is defined on."""

@@ -24,7 +24,7 @@ class ProductTests:
         self._base = np.empty((len(X), 0))
         # Where the rows allow, every column's own effect is removed, so no product can stand in for one.
         every = {j: design.first_k(j) for j in range(X.shape[1])} | additive.sizes
-        is_affordable = sum(design.basis(j, k).width for j, k in every.items()) <= min(len(X) / 4, 400)
+        is_affordable = design.width(every) - 1 <= min(len(X) / 4, 400)
         self._absorbed = every if is_affordable else additive.sizes
         self.absorb(np.hstack([self._root, self._effects(self._absorbed)]))
 

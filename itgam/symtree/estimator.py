@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import Any, Self
 
@@ -28,10 +29,13 @@ from itgam.symtree.paper import PaperSettings
 from itgam.symtree.settings import check_width, checked_settings, grammar_for, start_for
 from itgam.symtree.tables import equations_table, terms_table
 
+_STOPPED = "The search was stopped by {}. The formula is the best found until then."
+
 # Finding the loaded libraries takes longer than a small fit, so it is done once.
 _thread_pools = cache(ThreadpoolController)
 
 
+@dataclass(repr=False, eq=False)
 class SymTreeRegressor(Savable, ShowsSummary, RegressorMixin, BaseEstimator):
     """Find a short formula for a target: an intercept plus Σ wᵢ·tᵢ(∏ xⱼ^kᵢⱼ), or a wider form.
 
@@ -106,36 +110,20 @@ class SymTreeRegressor(Savable, ShowsSummary, RegressorMixin, BaseEstimator):
     'x0*x1**2/2'
     """
 
-    def __init__(
-        self,
-        search: str = "beam",
-        *,
-        max_terms: int | None = None,
-        functions: Sequence[Any] | None = None,
-        exponent_range: tuple[float, float] | None = None,
-        wide_forms: bool = True,
-        start_terms: Sequence[Any] | None = None,
-        poles: str | None = None,
-        reweight: bool = True,
-        beam_width: int = 4,
-        paper_settings: PaperSettings | None = None,
-        max_nodes: int | None = None,
-        max_time: float | None = None,
-        verbose: bool | None = None,
-    ) -> None:
-        self.search = search
-        self.max_terms = max_terms
-        self.functions = functions
-        self.exponent_range = exponent_range
-        self.wide_forms = wide_forms
-        self.start_terms = start_terms
-        self.poles = poles
-        self.reweight = reweight
-        self.beam_width = beam_width
-        self.paper_settings = paper_settings
-        self.max_nodes = max_nodes
-        self.max_time = max_time
-        self.verbose = verbose
+    search: str = "beam"
+    _: KW_ONLY
+    max_terms: int | None = None
+    functions: Sequence[Any] | None = None
+    exponent_range: tuple[float, float] | None = None
+    wide_forms: bool = True
+    start_terms: Sequence[Any] | None = None
+    poles: str | None = None
+    reweight: bool = True
+    beam_width: int = 4
+    paper_settings: PaperSettings | None = None
+    max_nodes: int | None = None
+    max_time: float | None = None
+    verbose: bool | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for formulas.
@@ -165,10 +153,7 @@ class SymTreeRegressor(Savable, ShowsSummary, RegressorMixin, BaseEstimator):
         self.n_terms_, self.stopped_ = self.formula_.n_terms, outcome.stopped
         self.reweighted_ = outcome.sample is not sample
         if outcome.stopped:
-            message = (
-                f"The search was stopped by {outcome.stopped}. The formula is the best found until then."
-            )
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warnings.warn(_STOPPED.format(outcome.stopped), ConvergenceWarning, stacklevel=2)
         return self
 
     def predict(self, X: Any, n_terms: int | None = None) -> Floats:
@@ -229,9 +214,7 @@ class SymTreeRegressor(Savable, ShowsSummary, RegressorMixin, BaseEstimator):
         if self.reweighted_:
             notes.append("The errors grow with the target, so the rows were weighted to match.")
         if self.stopped_:
-            notes.append(
-                f"The search was stopped by {self.stopped_}. The formula is the best found until then."
-            )
+            notes.append(_STOPPED.format(self.stopped_))
         return Summary.of(headline, self.terms_, notes)
 
     def plot(self, ax: Any = None) -> Any:
