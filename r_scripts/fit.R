@@ -11,7 +11,7 @@ families <- list(
 )
 
 # `terms` is a list of list(X) for parametric terms, followed by list(X, S, rank) for smooths.
-fit_gam <- function(terms, y, weights, offset, family, use_bam, select) {
+fit_gam <- function(terms, y, weights, offset, family, use_bam, select, chunk_rows, use_chol) {
   data <- data.frame(y = y, w = weights, o = offset)
   labels <- if (any(offset != 0)) "offset(o)" else "1"
   for (i in seq_along(terms)) {
@@ -26,7 +26,7 @@ fit_gam <- function(terms, y, weights, offset, family, use_bam, select) {
     {
       fit <- if (use_bam) {
         bam(formula, families[[family]](), data, weights = w, method = "fREML", select = select,
-            chunk.size = 20000, na.action = na.pass)
+            chunk.size = chunk_rows, use.chol = use_chol, na.action = na.pass)
       } else {
         gam(formula, families[[family]](), data, weights = w, method = "REML", select = select)
       }

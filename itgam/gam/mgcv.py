@@ -9,9 +9,12 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.errors import FitError
-from itgam.gam.design import Design
+from itgam.gam.design import Design, side_by_side
 from itgam.gam.table import Table
 from itgam.rbridge import session
+
+_WIDE = 80
+_LARGEST_CONDITION = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,7 @@ def call_mgcv(design: Design, ks: Mapping[int, int], select: bool) -> Estimates:
         offset=table.offset / unit,
         family=table.family.name,
         select=select,
+        **_solver_options(table, [term["X"] for term in terms]),
     )
     positions = design.spans(ks)
     back = np.argsort(np.r_[0, *(positions[i] for i in order)])
@@ -68,6 +72,20 @@ def call_mgcv(design: Design, ks: Mapping[int, int], select: bool) -> Estimates:
         method,
         result["warnings"],
     )
+
+
+def _solver_options(table: Table, blocks: list[Floats]) -> dict[str, Any]:
+    """How bam is to reduce the rows to a triangle. They change its time, and its result only by rounding.
+
+    On a wide model Cholesky takes half the time of QR. It squares the condition number, so that is checked.
+    """
+    width = 1 + sum(block.shape[1] for block in blocks)
+    if width < _WIDE or table.n_rows < 10 * width:
+        return {"chunk_rows": 20_000, "use_chol": False}
+    columns = side_by_side([np.ones((table.n_rows, 1)), *blocks], table.n_rows)
+    columns *= np.sqrt(table.weights)[:, None]
+    least, *_, greatest = np.linalg.eigvalsh(columns.T @ columns)
+    return {"chunk_rows": max(5000, 4 * width), "use_chol": bool(greatest < _LARGEST_CONDITION * least)}
 
 
 def _bam_or_gam(**arguments: Any) -> tuple[str, dict[str, Any]]:

@@ -115,7 +115,8 @@ class ClusterPool:
         try:
             results = future.result()
         except (KilledWorker, CancelledError):
-            self._asked = -math.inf
+            # Others may have died with it unnoticed, so nothing is sent until the scheduler can know.
+            self._addresses, self._asked = [], time.monotonic()
             # The job may be innocent. It is to blame if it takes down a worker that it has to itself.
             if batch.is_retry:
                 batch.tasks[0].result.set_result(Lost())
@@ -182,8 +183,8 @@ def _fail(batch: Batch, error: Exception) -> None:
 def cluster_pool(client: Any, n_jobs: int | None, timeout: float | None) -> Iterator[ClusterPool]:
     """A pool on the given cluster, or on the local one. See `itgam.rbridge.jobs.open_pool`."""
     is_local = client is None
-    with ExitStack() as stack:
-        try:
+    try:
+        with ExitStack() as stack:
             if is_local:
                 client = cluster.local_client(n_jobs)
             elif isinstance(client, str):
@@ -193,10 +194,10 @@ def cluster_pool(client: Any, n_jobs: int | None, timeout: float | None) -> Iter
             pool = ClusterPool(client, timeout, is_local)
             stack.callback(pool.release)
             yield pool
-        except KeyboardInterrupt:
-            if is_local:  # its workers would go on with fits that nobody wants
-                cluster.close()
-            raise
+    except KeyboardInterrupt:
+        if is_local:  # its workers would go on with fits that nobody wants
+            cluster.close()
+        raise
 
 
 def _connect(address: str) -> Any:

@@ -93,7 +93,8 @@ class Fitter:
         return run_all(self.pool, fit_in_detail, [self._details_job(fit) for fit in fits])
 
     def anticipate_details(self, fit: Fit) -> None:
-        self.pool.anticipate(fit_in_detail, [self._details_job(fit)])
+        if not fit.failure:
+            self.pool.anticipate(fit_in_detail, [self._details_job(fit)])
 
     @property
     def screen(self) -> Screen:

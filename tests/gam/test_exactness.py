@@ -99,6 +99,14 @@ def test_above_the_sampled_knots_and_bams_chunk():
     assert_same(model, literal_fit(model, X, y, new_rows(), "binomial"), new_rows())
 
 
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_a_model_wide_enough_for_cholesky(family):
+    X, y = mixed(family, n=5200)
+    X["zone"] = [f"z{number:02}" for number in np.random.default_rng(0).integers(0, 60, len(X))]
+    model, new = gam(family).fit(X, y), new_rows().assign(zone="z07")
+    assert_same(model, literal_fit(model, X, y, new, family), new)
+
+
 def test_weights_and_exposure():
     rng = np.random.default_rng(0)
     X, y = mixed("poisson")
