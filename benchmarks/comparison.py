@@ -13,7 +13,7 @@ from itgam.comparison.published import PUBLISHED
 from itgam.datasets import load_concrete, load_credit
 from itgam.errors import unknown_name
 from itgam.rbridge import cluster
-from itgam.replicate.result import markdown
+from itgam.summary import as_markdown
 
 LOADERS = {"concrete": load_concrete, "credit": load_credit}
 TARGETS = {"concrete": (60, None), "credit": (900, 4.0)}  # seconds and GB
@@ -25,12 +25,12 @@ def run(name: str) -> None:
     with measured() as m:
         comparison = compare(*split, methods=published.methods())
     print(f"## {name}: {published.metric} on {len(comparison.observed):,} test rows\n")
-    print(markdown(published.beside(comparison)))
+    print(as_markdown(published.beside(comparison)))
     columns = ["n_features", "n_concurve", "max_concurvity", "lower", "upper", "features", "failure"]
-    print(markdown(comparison.table[columns]))
+    print(as_markdown(comparison.table[columns]))
     seconds, gigabytes = TARGETS[name]
     totals = {"seconds": m.seconds, "target_seconds": seconds, "peak_gb": m.peak_gb, "target_gb": gigabytes}
-    print(markdown(pd.DataFrame([{"training_rows": len(split.y_train), **totals}])))
+    print(as_markdown(pd.DataFrame([{"training_rows": len(split.y_train), **totals}])))
 
 
 if __name__ == "__main__":

@@ -1,68 +1,84 @@
-"""Time and peak memory of every public feature: ``python -m benchmarks.features [size ...]``."""
+"""Time and peak memory of every public feature: ``python -m benchmarks.features [table ...]``."""
 
 import io
+import json
+import signal
 import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.datasets import load_digits
 
 import itgam
 from benchmarks.measure import measured
 from benchmarks.tables import simulate
+from itgam.comparison.catalogue import RIVALS
+from itgam.estimators.inference import selector_for
 from itgam.rbridge import cluster
-from itgam.replicate.result import markdown
+from itgam.summary import as_markdown
 
-SIZES = {"small": (500, 8), "usual": (5000, 20), "long": (50_000, 20), "wide": (5000, 200)}
+LIMIT_SECONDS = 90
 
 Steps = Iterator[tuple[str, Callable[[], object]]]
 
 
-def estimator_steps(X: pd.DataFrame, y: pd.Series, folder: Path) -> Steps:
-    model, formula = itgam.HGHSRegressor(verbose=False), itgam.SymTreeRegressor(verbose=False)
-    million = X.iloc[np.arange(10**6) % len(X), :8]
+def odd_digits() -> tuple[pd.DataFrame, pd.Series]:
+    X, y = load_digits(return_X_y=True, as_frame=True)
+    return X.loc[:, X.nunique() > 10], (y % 2).rename("y")
+
+
+TABLES = {
+    "small": partial(simulate, 500, 8, seed=2),
+    "usual": partial(simulate, 20_000, 20, seed=2),
+    "long": partial(simulate, 200_000, 20, seed=2),
+    "wide": partial(simulate, 20_000, 200, seed=2),
+    "digits": odd_digits,
+}
+
+
+def estimator_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) -> Steps:
+    model, formula = selector_for(family, verbose=False), itgam.SymTreeRegressor(verbose=False)
+    gam = itgam.GAMRegressor(family, verbose=False)
+    million = X.iloc[np.arange(10**6) % len(X), :6]
 
     def plots() -> None:
         for kind in ("effects", "concurvity", "search", "residuals", "predictions"):
             model.plot(kind, X, y).savefig(io.BytesIO())
         plt.close("all")
 
-    cluster.close()
     yield "HGHS fit, with the cluster's start", lambda: model.fit(X, y)
     yield "HGHS fit", lambda: model.fit(X, y)
-    yield (
-        "GAM fit of the selected features",
-        lambda: itgam.GAMRegressor(verbose=False).fit(X[model.selected_features_], y),
-    )
-    narrow = itgam.GAMRegressor(verbose=False).fit(X.iloc[:, :6], y)
-    yield "predict a million rows, 6 smooths", lambda: narrow.predict(million)
-    yield "explain", model.explain
-    yield "tradeoff", lambda: model.tradeoff(X, y)
-    yield "stability, 10 resamples", lambda: model.stability(10)
+    yield "GAM fit, 6 smooths", lambda: gam.fit(X.iloc[:, :6], y)
+    yield "Its predictions for a million rows", lambda: gam.predict(million)
+    yield "`explain`", model.explain
+    yield "`tradeoff`", lambda: model.tradeoff(X, y)
+    yield "`stability`, 10 resamples", lambda: model.stability(10)
     yield (
         "HGHS fit with interactions",
-        lambda: itgam.HGHSRegressor(interactions=True, verbose=False).fit(X, y),
+        lambda: selector_for(family, interactions=True, verbose=False).fit(X, y),
     )
-    yield "to_formula", model.to_formula
-    yield "five plots", plots
-    yield "save", lambda: model.save(folder / "model.itgam")
-    yield "load", lambda: itgam.load(folder / "model.itgam")
+    yield "`to_formula`", model.to_formula
+    yield "Five plots", plots
+    yield "`save`", lambda: model.save(folder / "model.itgam")
+    yield "`load`", lambda: itgam.load(folder / "model.itgam")
     yield "SymTree fit", lambda: formula.fit(X, y)
-    yield "SymTree predict", lambda: formula.predict(X)
+    yield "SymTree `predict`", lambda: formula.predict(X)
 
 
-def command_steps(X: pd.DataFrame, y: pd.Series, folder: Path) -> Steps:
-    def command(line: str) -> Callable[[], object]:
-        arguments = ["-c", line] if line.startswith("import") else ["-m", *line.split()]
-        return lambda: subprocess.run(
-            [sys.executable, *arguments], cwd=folder, check=True, capture_output=True
-        )
+def rival_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) -> Steps:
+    for name, method in RIVALS.items():
+        cluster.local_client(-1)  # a step that passes the limit stops it
+        yield f"Rival: `{name}`", partial(method(family).fit, X, y)
 
+
+def command_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) -> Steps:
     cluster.close()
     X.assign(y=y).to_csv(folder / "t.csv", index=False)
     for line in (
@@ -71,39 +87,46 @@ def command_steps(X: pd.DataFrame, y: pd.Series, folder: Path) -> Steps:
         "itgam select t.csv --target y",
         "itgam select t.csv --target y --out s",
         "itgam formula t.csv --target y --out f",
-        "itgam predict s t.csv",
+        "itgam compare t.csv --target y --test t.csv --methods mrmr,tree",
+        "itgam predict f t.csv",
     ):
-        yield f"`{line}`", command(line)
+        command = [sys.executable, *(["-c", line] if line.startswith("import") else ["-m", *line.split()])]
+        yield f"`{line}`", partial(subprocess.run, command, cwd=folder, check=True, capture_output=True)
 
 
-def costs(size: str) -> pd.Series:
-    X, y = simulate(*SIZES[size], seed=1)
-    cells = {}
+def cost_of(step: Callable[[], object], with_this_process: bool) -> str:
+    """Seconds and GB. A step that passes the limit is stopped as if by Ctrl-C."""
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.alarm(LIMIT_SECONDS)
+    try:
+        with measured(with_this_process) as cost:
+            step()
+    except KeyboardInterrupt:
+        if signal.alarm(0):  # time was left, so it was the user's
+            raise
+        return f"over {LIMIT_SECONDS}"
+    signal.alarm(0)
+    return f"{cost.seconds:.{2 if cost.seconds < 1 else 1}f} ({cost.peak_gb:.1f})"
+
+
+def costs(table: str) -> dict[str, str]:
+    X, y = TABLES[table]()
+    cells = {"Rows × features": "{:,} × {}".format(*X.shape)}
     with TemporaryDirectory() as folder:
-        for steps in (estimator_steps, command_steps):
-            for name, step in steps(X, y, Path(folder)):
-                with measured() as cost:
-                    step()
-                cells[name] = f"{cost.seconds:.2f} s, {cost.peak_gb:.1f} GB"
-                print(size, name, cells[name], file=sys.stderr)
-    return pd.Series(cells, name="{:,} × {}".format(*SIZES[size]))
-
-
-def comparison_costs(size: str) -> pd.Series:
-    X, y = simulate(*SIZES[size], seed=1)
-    with measured() as cost:
-        seconds = itgam.compare(X, y, X[:500], y[:500], verbose=False).table["seconds"]
-    cells = {f"compare: {name}": f"{value:.2f} s" for name, value in seconds.items()}
-    return pd.Series(cells | {"compare: all": f"{cost.seconds:.2f} s, {cost.peak_gb:.1f} GB"})
+        for steps in (estimator_steps, rival_steps, command_steps):
+            for name, step in steps(X, y, "binomial" if y.nunique() == 2 else "gaussian", Path(folder)):
+                cells[name] = cost_of(step, with_this_process=steps is not command_steps)
+                print(table, name, cells[name], file=sys.stderr)
+    return cells
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    sizes = [name for name in sys.argv[1:] if name in SIZES] or list(SIZES)
-    columns = [costs(size) for size in sizes]
-    if "--compare" in sys.argv:
-        columns = [
-            pd.concat([c, comparison_costs(size)]).rename(c.name)
-            for c, size in zip(columns, sizes, strict=True)
-        ]
-    print(markdown(pd.concat(columns, axis=1).rename_axis("step")))
+    if sys.argv[1:2] == ["--json"]:
+        print(json.dumps(costs(sys.argv[2])))
+    else:  # each table has a process of its own, so that it inherits no memory
+        itself = [sys.executable, "-m", "benchmarks.features", "--json"]
+        columns = {
+            name: json.loads(subprocess.check_output([*itself, name])) for name in sys.argv[1:] or TABLES
+        }
+        print(as_markdown(pd.DataFrame(columns).rename_axis("step")))

@@ -12,7 +12,7 @@ from benchmarks.measure import measured
 from benchmarks.tables import simulate
 from itgam import HGHSClassifier, HGHSRegressor, datasets
 from itgam.rbridge import cluster
-from itgam.replicate.result import markdown
+from itgam.summary import as_markdown
 from tests.literal import run_r
 
 INDIVIDUALS = 2100  # that the dissertation's settings draw on credit
@@ -46,11 +46,16 @@ def timed(name, model, X, y, cold=False):
 def credit():
     X, y, *_ = datasets.load_credit()
     rows = [timed("Cluster start included", HGHSClassifier(), X, y, cold=True)]
-    rows.append(timed("Running workers", HGHSClassifier(), X, y))
-    HGHSClassifier(n_jobs=1, verbose=False).fit(X[:500], y[:500])
-    rows.append(timed("One running worker", HGHSClassifier(n_jobs=1), X, y))
+    # The two sizes take turns, because a machine's speed drifts by more than the difference in question.
+    runs = []
+    for name, n_jobs in [("Running workers", -1), ("One running worker", 1)] * 2:
+        HGHSClassifier(n_jobs=n_jobs, verbose=False).fit(X, y)
+        runs += [timed(name, HGHSClassifier(n_jobs=n_jobs), X, y) for _ in range(3)]
+    for name in dict.fromkeys(run["run"] for run in runs):
+        own = [run for run in runs if run["run"] == name]
+        rows.append(own[0] | {"seconds": np.median([run["seconds"] for run in own])})
     cluster.close()
-    print(markdown(pd.DataFrame(rows)))
+    print(as_markdown(pd.DataFrame(rows)))
     cold, warm, alone = (row["seconds"] for row in rows)
     seconds = run_r(PLAIN_LOOP, d=datasets.load_credit(dummies=True).X_train.assign(y=y))["seconds"]
     plain = INDIVIDUALS * np.median(seconds) / joblib.cpu_count()
@@ -90,7 +95,7 @@ def tables():
         rows.append(timed(f"{n_rows:,} × {n_features}", model, *simulate(n_rows, n_features), cold=True))
         kinds = pd.Series([name.rstrip("0123456789") for name in model.selected_features_]).value_counts()
         rows[-1]["selected"] = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-    print(markdown(pd.DataFrame(rows)))
+    print(as_markdown(pd.DataFrame(rows)))
 
 
 if __name__ == "__main__":

@@ -16,13 +16,13 @@ class Measurement:
 
 
 @contextmanager
-def measured() -> Iterator[Measurement]:
+def measured(with_this_process: bool = True) -> Iterator[Measurement]:
     """Measure a block. Memory is the sum of the resident sets, sampled five times a second."""
     result, done = Measurement(), threading.Event()
 
     def sample() -> None:
         total, this = 0, psutil.Process()
-        for process in [this, *this.children(recursive=True)]:
+        for process in [this] * with_this_process + this.children(recursive=True):
             with suppress(psutil.Error):
                 total += process.memory_info().rss
         result.peak_gb = max(result.peak_gb, total / 1e9)

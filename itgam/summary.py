@@ -37,6 +37,13 @@ def as_text(table: pd.DataFrame) -> str:
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
+def as_markdown(table: pd.DataFrame) -> str:
+    """A table as Markdown."""
+    cells = readable(table)
+    rows = [[name.replace("_", " ") for name in cells], ["---"] * cells.shape[1], *cells.to_numpy().tolist()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows) + "\n"
+
+
 class Summary(str):
     """The text of a summary. Its parts are there for other displays.
 

@@ -139,7 +139,8 @@ def first_cell(values: pd.Series, is_bad: NDArray[np.bool_]) -> str:
     """The start of a message: the column, the first bad value, its row, and how many more there are."""
     first, others = int(is_bad.argmax()), int(is_bad.sum()) - 1
     more = f" (and {others:,} more like it)" if others else ""
-    return f"Column {values.name!r} has {label(values.iloc[first])!r} in row {values.index[first]}{more}"
+    value = "no value" if pd.isna(values.iloc[first : first + 1]).all() else repr(label(values.iloc[first]))
+    return f"Column {values.name!r} has {value} in row {values.index[first]}{more}"
 
 
 def stray_word(values: pd.Series, is_bad: NDArray[np.bool_], expected: str) -> InputError:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from itgam.data.labels import without_gaps
 from itgam.data.names import folded, tidy
+from itgam.data.numbers import UNIT
 from itgam.data.options import Options
 from itgam.errors import InputError
 
@@ -107,8 +108,9 @@ def _is_units_row(head: pd.DataFrame) -> bool:
         return False
     is_numeric = head.iloc[1:].apply(_is_numeral).mean() > 0.5
     words = without_gaps(first[is_numeric[first.index]].astype("str"))
-    # One word, however often, may be a slip in a row of data, and that is reported instead.
-    return words.nunique() > 1 or bool(first.str.fullmatch("[-–—:]+").all())
+    is_plain_unit = words.str.fullmatch(rf"{UNIT}|\(.+\)|\[.+\]")
+    # Any other single word, however often, may be a slip in a row of data, and that is reported instead.
+    return words.nunique() > 1 or bool(is_plain_unit.any() or first.str.fullmatch("[-–—:]+").all())
 
 
 def _without_extras(body: pd.DataFrame, header: pd.Series, options: Options) -> pd.DataFrame:

@@ -11,10 +11,10 @@ from itgam.data.columns import first_cell
 from itgam.data.options import Options
 from itgam.errors import InputError
 
-_UNIT = r"(?:[A-Z]{0,2}\$|[%€£¥₹₩₽₺]|USD|EUR|GBP|CHF|HUF|JPY|Ft|zł|Kč|kr\.?)"
+UNIT = r"(?:[A-Z]{0,2}\$|[%€£¥₹₩₽₺]|USD|EUR|GBP|CHF|HUF|JPY|Ft|zł|Kč|kr\.?)"
 # "1.234" and "1,234" are each a thousand and more, or one and a bit.
 _EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
-_DECORATED = rf"{_UNIT}|\d |\d-$|[('=]|[^ -~]"
+_DECORATED = rf"{UNIT}|\d |\d-$|[('=]|[^ -~]"
 # Typeset minus signs and spaces, and the full-width digits of East Asian keyboards.
 _PLAIN = str.maketrans("−–－\u00a0\u2009\u202f０１２３４５６７８９．，％", "---   0123456789.,%")
 
@@ -149,7 +149,7 @@ def _undecorated(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
     if word and len(bare) > 1 and bare.str.endswith(word[1]).all():
         units, bare = pd.Series(word[1].strip(), index=cells.index), bare.str.removesuffix(word[1])
     else:
-        units = bare.str.replace(rf"^.*?({_UNIT}).*$|^.*$", r"\1", regex=True)
-        bare = bare.str.replace(rf"^([-+(]?){_UNIT} ?| ?{_UNIT}(\)?)$", r"\1\2", regex=True)
+        units = bare.str.replace(rf"^.*?({UNIT}).*$|^.*$", r"\1", regex=True)
+        bare = bare.str.replace(rf"^([-+(]?){UNIT} ?| ?{UNIT}(\)?)$", r"\1\2", regex=True)
     # Accountants write a negative number in brackets, or with its sign last.
     return bare.str.replace(r"^\((.+)\)$|^(.*\d)-$", r"-\1\2", regex=True), units

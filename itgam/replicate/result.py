@@ -8,7 +8,7 @@ import pandas as pd
 
 from itgam.replicate.verdicts import Claim
 from itgam.report.page import Block, Picture
-from itgam.summary import Summary, readable
+from itgam.summary import Summary, as_markdown, readable
 
 
 class Exhibit(NamedTuple):
@@ -58,10 +58,10 @@ class Result:
 
     def markdown(self) -> str:
         """The same section as Markdown. It links to figures at `image_path`."""
-        blocks = [f"### {self.title}\n", markdown(self.verdicts), *(f"{note}\n" for note in self.notes)]
+        blocks = [f"### {self.title}\n", as_markdown(self.verdicts), *(f"{note}\n" for note in self.notes)]
         for name, (caption, table, picture) in self.exhibits.items():
             image = [f"![{picture.caption}]({image_path(name)})\n"] if picture else []
-            blocks += [f"{caption}\n", *image, markdown(table)]
+            blocks += [f"{caption}\n", *image, as_markdown(table)]
         return "\n".join(blocks)
 
     def __repr__(self) -> str:
@@ -75,10 +75,3 @@ class Result:
 def image_path(name: str) -> str:
     """Where an exhibit's figure lies, from the folder of the results."""
     return f"images/replication-{name}.png"
-
-
-def markdown(table: pd.DataFrame) -> str:
-    """A table as Markdown."""
-    cells = readable(table)
-    rows = [[name.replace("_", " ") for name in cells], ["---"] * cells.shape[1], *cells.to_numpy().tolist()]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows) + "\n"

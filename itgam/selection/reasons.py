@@ -98,16 +98,18 @@ def _why_concurve(scorer: Scorer, added: Subset, j: int, values: list[float]) ->
     names, limit = scorer.fitter.table.names, scorer.rules.max_concurvity
     own = values[added.index(j)]
     explained_by = ", ".join(names(_explainers(scorer, minus(added, j), j)))
+    largest = own if own > limit else max(values)
+    share = f"{largest:.{0 if largest > limit + 0.01 else 2}%}"  # or 50.2% would read as within 50%
     if own > limit:
-        reason = f"Up to {own:.0%} of it is explained by the selected features, chiefly {explained_by}."
+        reason = f"Up to {share} of it is explained by the selected features, chiefly {explained_by}."
     else:
         victim = names([added[np.argmax(values)]])[0]
-        reason = f"With it, up to {max(values):.0%} of {victim} would be explained by the others."
+        reason = f"With it, up to {share} of {victim} would be explained by the others."
     reason += f" The limit is {limit:.0%}."
     return {
         "status": "concurvity",
         "reason": reason,
-        "concurvity": max(values) if own <= limit else own,
+        "concurvity": largest,
         "explained_by": explained_by,
     }
 

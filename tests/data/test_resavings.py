@@ -95,6 +95,7 @@ TEXTS = {
     "title with commas": "Claims, by policy, 2024\n" + saved(sep=";", decimal=","),
     "title as wide as the table": "Claims,,,,,,,\nExported,2024-12-31,,,,,,\n,,,,,,,\n" + CLEAN,
     "group names above the header": "Policy,,,Holder,,,,Outcome\n" + CLEAN,
+    "one unit": with_line(0, ",,,-,$,,,-"),
     "units": with_line(0, ",,,years,EUR,,,EUR"),
     "blank rows": CLEAN.replace("\n", "\n\n"),
     "row of delimiters": with_line(7, ",,,,,,,"),
