@@ -24,7 +24,7 @@ from itgam.estimators.inference import selector_for
 from itgam.rbridge import cluster
 from itgam.summary import as_markdown
 
-LIMIT_SECONDS = 90
+LIMIT_SECONDS = 60
 
 Steps = Iterator[tuple[str, Callable[[], object]]]
 

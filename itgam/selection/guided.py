@@ -46,7 +46,9 @@ class Guide:
     def _polish(self) -> None:
         """Fit the best forecasts, and then what their verdicts suggest, until nothing promises a gain."""
         self._misses = min(self._misses, _MISSES - _BATCH)
-        while self._misses < _MISSES and (batch := self._most_promising()):
+        while self._misses < _MISSES and (ranked := self._most_promising()):
+            batch = ranked[:_BATCH]
+            self._scorer.fitter.anticipate(ranked[_BATCH : _BATCH + 2])  # in case one of these is slow
             self._misses += len(batch)
             for candidate in self._scorer.score(batch):
                 self._pending.update(self._retries(candidate))
@@ -61,7 +63,7 @@ class Guide:
         ranked = sorted((cost, subset) for subset, cost in costs.items() if cost < bar)
         # Subsets far behind the leader wait, because its fit will probably rule them out.
         reach = 5 * _MARGIN * (1 + self._misses)
-        return [subset for cost, subset in ranked[:_BATCH] if cost < ranked[0][0] + reach]
+        return [subset for cost, subset in ranked if cost < ranked[0][0] + reach]
 
     def _retries(self, candidate: Candidate) -> list[Subset]:
         """Smaller subsets that may pass where this one failed."""

@@ -21,6 +21,7 @@ from itgam.selection.significance import PValueBound
 
 _SECONDS = 60  # as forecast from the shape of the table, so the budget is still a count
 _BATCH = 32
+_LAST_TRY = 12  # fits that look for a better subset, once the proof is plainly past its budget
 _NODES_PER_FIT = 40
 _MOST_DOUBT = 9  # of χ²
 
@@ -109,7 +110,9 @@ class _Proof:
                 fitter.anticipate(leaf.chosen for leaf in leaves[:_BATCH])
                 nodes = leaves + self._still_open(claims)
                 continue
-            scorer.score(leaf.chosen for leaf in leaves[: min(_BATCH, fits_left)])
+            scorer.score(
+                leaf.chosen for leaf in leaves[: min(_LAST_TRY if is_too_large else _BATCH, fits_left)]
+            )
             before, self.best = self.best, scorer.best()
             nodes = leaves + claims + unvisited
             if self._sizes() != self.sizes:
