@@ -51,7 +51,9 @@ class Backlog:
         """The job's task, which has perhaps begun or ended already."""
         if (task := self._find(function, job)) is None:
             self.wanted.append(task := Task(function, job, is_wanted=True))
-        elif task in self._spare:
+            return task
+        del self._anticipated[function, job.label]
+        if task in self._spare:
             self._spare.remove(task)
             self.wanted.append(task)
         task.is_wanted = True
