@@ -146,7 +146,9 @@ class ClusterPool:
     def _workers(self) -> list[str]:
         # Asking after each batch would take as long as sending the next.
         if time.monotonic() > self._asked + _POLL_SECONDS:
-            addresses = list(self._client.nthreads())
+            # Dask would pass the task of a worker that is still starting to another, beside a suspect.
+            workers = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
+            addresses = [address for address, state in workers.items() if state["status"] == "running"]
             if not self._is_local and (newcomers := set(addresses) - self._vetted):
                 self._vet(newcomers)
             self._addresses, self._asked = addresses, time.monotonic()
