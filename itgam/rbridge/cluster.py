@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 import dask
 import joblib
 from distributed import Client, LocalCluster, Nanny
+from distributed.deploy import Cluster
 from distributed.system import MEMORY_LIMIT
 
 _WORKER_BYTES = 2**30
@@ -64,6 +65,14 @@ class _Nanny(Nanny):
         await super().kill(timeout, reason)
 
 
+class _Cluster(LocalCluster):
+    """A cluster that never gives a worker up, because its nanny always brings it back."""
+
+    def _update_worker_status(self, op: str, msg: Any) -> None:
+        # LocalCluster closes, for good, a worker that has crashed and is down again 15 seconds later.
+        Cluster._update_worker_status(self, op, msg)
+
+
 def local_client(n_jobs: int | None) -> Any:
     """The client of the local cluster, with `n_jobs` workers."""
     global _client
@@ -103,7 +112,7 @@ def _start(count: int) -> Any:
     # It logs a traceback, as mere information, for each message under way when a worker stops.
     logging.getLogger("distributed.batched").setLevel(logging.WARNING)
     with dask.config.set(_SETTINGS):
-        cluster = LocalCluster(
+        cluster = _Cluster(
             n_workers=count,
             threads_per_worker=1,
             processes=True,

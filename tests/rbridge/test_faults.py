@@ -4,6 +4,7 @@ import os
 import signal
 import time
 
+import dask
 import pytest
 
 from itgam import HGHSRegressor, InputError
@@ -33,6 +34,15 @@ def test_a_crash_and_a_hang_in_r_cost_only_their_own_jobs():
     with open_pool(timeout=1) as pool:
         results = dict(pool.run(misbehave, jobs))
     assert [results[i] for i in range(22)] == ["fine"] * 10 + [Lost(), Lost()] + ["fine"] * 10
+
+
+def test_a_worker_that_crashes_comes_back_however_late():
+    client = local_client(2)
+    client.wait_for_workers(2)
+    with dask.config.set({"distributed.deploy.lost-worker-timeout": "1ms"}), open_pool(n_jobs=2) as pool:
+        assert list(pool.run(misbehave, [Job("test", ("crash",), 1)])) == [(0, Lost())]
+    client.wait_for_workers(2, timeout=60)
+    assert len(client.cluster.workers) == 2
 
 
 def note_the_call(_, path):
