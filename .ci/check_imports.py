@@ -14,9 +14,10 @@ LAYERS = """
     comparison
     storage
     estimators
-    symbolic
+    hybrid
     selection
     gam symtree
+    cluster
     rbridge plots datasets
     data
 """
@@ -35,7 +36,7 @@ def imported(path: Path) -> Iterator[tuple[int, list[str]]]:
 
 def is_allowed(own: str, name: list[str]) -> bool:
     if name[0] != "itgam":
-        return own == "rbridge" or name[0] not in ONLY_IN_RBRIDGE
+        return own in ("rbridge", "cluster") or name[0] not in ONLY_IN_RBRIDGE
     other = name[1] if len(name) > 1 else ""
     if (own, other) == ("symtree", "rbridge"):
         return False

@@ -8,11 +8,11 @@ import sys
 import pandas as pd
 
 from benchmarks.measure import measured
+from itgam.cluster import local as cluster
 from itgam.comparison import compare
 from itgam.comparison.published import PUBLISHED
 from itgam.datasets import load_concrete, load_credit
 from itgam.errors import unknown_name
-from itgam.rbridge import cluster
 from itgam.summary import as_markdown
 
 LOADERS = {"concrete": load_concrete, "credit": load_credit}

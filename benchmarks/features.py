@@ -19,9 +19,9 @@ from sklearn.datasets import load_digits
 import itgam
 from benchmarks.measure import measured
 from benchmarks.tables import simulate
+from itgam.cluster import local as cluster
 from itgam.comparison.catalogue import RIVALS
 from itgam.estimators.inference import selector_for
-from itgam.rbridge import cluster
 from itgam.summary import as_markdown
 
 LIMIT_SECONDS = 60

@@ -11,7 +11,7 @@ from sklearn.datasets import load_breast_cancer
 from benchmarks.measure import measured
 from benchmarks.tables import simulate
 from itgam import HGHSClassifier, HGHSRegressor, datasets
-from itgam.rbridge import cluster
+from itgam.cluster import local as cluster
 from itgam.summary import as_markdown
 from tests.literal import run_r
 

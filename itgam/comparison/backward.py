@@ -3,11 +3,11 @@
 from dataclasses import KW_ONLY, dataclass
 
 from itgam.checks import check_share
+from itgam.cluster.jobs import InlinePool
 from itgam.comparison.additive import Additive
 from itgam.comparison.method import Method
 from itgam.errors import FitError
 from itgam.gam.design import Design
-from itgam.rbridge.jobs import InlinePool
 from itgam.selection.fitter import Fitter
 from itgam.selection.scorer import Rules, Scorer, minus
 

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from itgam.arrays import Floats
 from itgam.checks import check_choice
+from itgam.cluster.jobs import Job, open_pool, run_all
 from itgam.data.frames import prediction_frame, training_frame
 from itgam.data.products import known_values
 from itgam.data.targets import target_series, two_classes
@@ -24,7 +25,6 @@ from itgam.gam.families import get_family
 from itgam.gam.fitting import concurvity
 from itgam.gam.response import Response
 from itgam.gam.table import Subset, Table
-from itgam.rbridge.jobs import Job, open_pool, run_all
 
 FAMILIES = ("gaussian", "binomial")
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from itgam.cluster.jobs import InlinePool
 from itgam.comparison.additive import Additive
 from itgam.comparison.method import Method
 from itgam.gam.design import Design
 from itgam.gam.fitting import Fit
-from itgam.rbridge.jobs import InlinePool
 from itgam.selection.fitter import Fitter
 from itgam.selection.scorer import minus, plus
 

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from itgam.arrays import Floats
 from itgam.checks import check_choice, check_number
+from itgam.cluster.jobs import Pool, open_pool
 from itgam.data.columns import Column
 from itgam.data.frames import input_names, prediction_frame, training_frame
 from itgam.data.targets import sample_weights, target_series, two_classes
@@ -28,14 +29,13 @@ from itgam.gam.response import Response
 from itgam.gam.table import TermKind
 from itgam.gam.wording import describe_model, model_notes
 from itgam.progress import show_dashboard
-from itgam.rbridge.jobs import Pool, open_pool
 from itgam.saving import Savable
 from itgam.summary import ShowsSummary, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from itgam.symbolic.gam_formula import GAMFormula
+    from itgam.hybrid.gam_formula import GAMFormula
 
 
 @dataclass(repr=False, eq=False)
@@ -138,7 +138,7 @@ class BaseGAM(Savable, ShowsSummary, HasClient):
         max_terms : int
             The most terms for one smooth.
         """
-        from itgam.symbolic.distil import distil
+        from itgam.hybrid.distil import distil
 
         check_number("max_terms", max_terms, 1)
         formula = distil(self._model, self._training_rows("to_formula"), max_terms)

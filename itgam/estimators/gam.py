@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+from itgam.cluster.jobs import run_all
 from itgam.errors import InputError
 from itgam.estimators.base import BaseGAM, Classifier, Regressor
 from itgam.gam.design import Design
 from itgam.gam.details import details_job, fit_in_detail
 from itgam.gam.model import FittedGAM
-from itgam.rbridge.jobs import run_all
 
 
 @dataclass(repr=False, eq=False)

@@ -74,7 +74,7 @@ class _HGHS(SelectorMixin, Analyses):
             bar = stack.enter_context(progress_bar(self.verbose, "Selecting features", "fits"))
             fitter, n_tried = Fitter(Design(training.table, self.max_k), pool, checkpoint, bar.update), 0
             if self.interactions:
-                from itgam.symbolic.interactions import with_interactions
+                from itgam.hybrid.interactions import with_interactions
 
                 training, rules, n_tried = with_interactions(fitter, training, rules, plan, self.alpha)
             best, certificate, history = select(fitter, rules, plan)

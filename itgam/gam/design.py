@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from itgam.arrays import Floats, Ints
+from itgam.cluster.jobs import Job, Pool, run_all
 from itgam.gam.basis import Basis, build_basis
 from itgam.gam.table import FIRST_K, Feature, Table
-from itgam.rbridge.jobs import Job, Pool, run_all
 
 _MANY_VALUES = 1000
 

@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.cluster.jobs import Job
 from itgam.gam.basis import Basis
 from itgam.gam.basis_size import k_check
 from itgam.gam.design import Design
 from itgam.gam.fitting import Fit, concurvity, fit_job, solve
 from itgam.gam.table import Subset, Table
 from itgam.rbridge import session
-from itgam.rbridge.jobs import Job
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.cluster.jobs import Job
 from itgam.errors import FitError
 from itgam.gam.basis_size import BasisSizeRule
 from itgam.gam.concurvity import MEASURES, all_measures, invert_gram
 from itgam.gam.design import Design, side_by_side
 from itgam.gam.mgcv import call_mgcv
 from itgam.gam.table import Subset, Table
-from itgam.rbridge.jobs import Job
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""R and the Dask cluster that it runs in. No other package imports rpy2 or distributed."""
+"""The R session of a worker process. No other package imports rpy2."""

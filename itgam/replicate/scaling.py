@@ -6,10 +6,10 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 
+from itgam.cluster.jobs import run_all
 from itgam.gam.design import Design
 from itgam.gam.fitting import Fit, fit_job, fit_subset
 from itgam.gam.table import Subset
-from itgam.rbridge.jobs import run_all
 from itgam.rbridge.threads import threads
 from itgam.replicate import credit_search, kovacs, plots
 from itgam.replicate.replay import POLICIES, amdahl, replay

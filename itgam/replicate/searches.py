@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from itgam.cluster.jobs import open_pool
 from itgam.gam.design import Design
 from itgam.gam.encoding import encode_training
 from itgam.gam.families import get_family
 from itgam.gam.response import Response
 from itgam.gam.table import Subset
 from itgam.progress import progress_bar, show_dashboard
-from itgam.rbridge.jobs import open_pool
 from itgam.replicate.study import Study
 from itgam.selection.checkpoint import Checkpoint
 from itgam.selection.fitter import Fitter

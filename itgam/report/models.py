@@ -13,10 +13,10 @@ from itgam.data.columns import date_names
 from itgam.estimators.holdout import HeldOut
 from itgam.gam.evaluation import with_residuals
 from itgam.gam.tables import rug_table
+from itgam.hybrid.gam_formula import GAMFormula
 from itgam.metrics import LABELS
 from itgam.report.page import Block, Code, Picture, render
 from itgam.storage.files import LOCAL_SETTINGS
-from itgam.symbolic.gam_formula import GAMFormula
 
 
 def selection_report(

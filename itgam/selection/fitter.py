@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from itgam.cluster.jobs import Job, Lost, Pool, run_all
 from itgam.errors import FitError
 from itgam.gam.design import Design
 from itgam.gam.details import Details, details_job, fit_in_detail
 from itgam.gam.fitting import Fit, fit_job, fit_subset
 from itgam.gam.table import Subset, Table
-from itgam.rbridge.jobs import Job, Lost, Pool, run_all
 from itgam.selection.checkpoint import Checkpoint
 from itgam.selection.quadratic import Quadratic, linearise, oscillating_features
 from itgam.selection.screen import Screen

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from itgam.cluster.jobs import Job, Lost
 from itgam.gam.fitting import Fit, fit_job
 from itgam.gam.table import Subset
-from itgam.rbridge.jobs import Job, Lost
 from itgam.selection.bounds import least_deviance
 from itgam.selection.certificate import Certificate
 from itgam.selection.forecast import Forecaster

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from itgam.cluster.jobs import InlinePool, Job, Pool
 from itgam.errors import FitError, InputError
 from itgam.gam.design import Design
-from itgam.rbridge.jobs import InlinePool, Job, Pool
 from itgam.selection.fitter import Fitter
 from itgam.selection.scorer import Rules
 from itgam.selection.search import Plan, select

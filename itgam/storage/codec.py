@@ -14,10 +14,10 @@ from itgam.gam.basis import Basis
 from itgam.gam.families import Family, get_family
 from itgam.gam.model import FittedGAM, Term
 from itgam.gam.response import Response
+from itgam.hybrid.pieces import Piece
 from itgam.selection.certificate import Certificate
 from itgam.selection.result import Selection
 from itgam.selection.scorer import Rules
-from itgam.symbolic.pieces import Piece
 from itgam.symtree.formula import Formula
 from itgam.symtree.paper import PaperSettings
 

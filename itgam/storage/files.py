@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 import itgam
 from itgam.data.writing import write_atomically
 from itgam.errors import InputError
+from itgam.hybrid.gam_formula import GAMFormula
 from itgam.storage.codec import decode, encode
-from itgam.symbolic.gam_formula import GAMFormula
 
 FORMAT_VERSION = 1
 _MANIFEST = "model.json"

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from itgam.cluster.jobs import run_all
 from itgam.gam.fitting import fit_job
-from itgam.rbridge.jobs import run_all
 from itgam.replicate import Study
 from itgam.replicate.credit_search import recorded, simulated
 from itgam.replicate.scaling import _fit_on_threads

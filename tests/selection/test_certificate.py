@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_diabetes
 
 from itgam import HGHSRegressor
-from itgam.rbridge.jobs import Job, open_pool, run_all
+from itgam.cluster.jobs import Job, open_pool, run_all
 from itgam.selection.bounds import least_deviance
 from itgam.selection.objective import Objective
 from itgam.selection.scorer import Scorer

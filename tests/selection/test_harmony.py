@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from itgam import HGHSRegressor
-from itgam.rbridge.jobs import open_pool
+from itgam.cluster.jobs import open_pool
 from itgam.selection.harmony import Harmony, Individual, better_than_average, harmony_search
 from itgam.selection.scorer import Rules, Scorer
 from itgam.selection.search import Plan, select

@@ -14,9 +14,9 @@ from itgam.errors import InputError
 from itgam.gam.evaluation import Predictor, held_out_metrics
 from itgam.gam.model import FittedGAM
 from itgam.gam.response import Response
+from itgam.hybrid.pieces import Piece
 from itgam.saving import Savable
 from itgam.summary import ShowsSummary, Summary
-from itgam.symbolic.pieces import Piece
 from itgam.symtree.export import to_latex, to_sympy
 from itgam.symtree.inputs import named_rows
 from itgam.symtree.terms import Sum, variable

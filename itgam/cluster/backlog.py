@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
-from itgam.rbridge.jobs import Job
+from itgam.cluster.jobs import Job
 
 _BATCH_SECONDS = (0.03, 0.25)  # a little and well above Dask's cost for a task
 

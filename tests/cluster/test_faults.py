@@ -8,9 +8,9 @@ import dask
 import pytest
 
 from itgam import HGHSRegressor, InputError
+from itgam.cluster.jobs import Job, Lost, open_pool, run_all
+from itgam.cluster.local import local_client
 from itgam.rbridge import session
-from itgam.rbridge.cluster import local_client
-from itgam.rbridge.jobs import Job, Lost, open_pool, run_all
 from itgam.selection import fitter
 from itgam.selection.checkpoint import Checkpoint
 from tests.tables import TRUE_FEATURES, mixed

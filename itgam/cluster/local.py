@@ -123,7 +123,7 @@ def _start(count: int) -> Any:
             memory_limit=0,
             local_directory=scratch,
             env={"TMPDIR": scratch},
-            preload=["itgam.rbridge.worker"],
+            preload=["itgam.cluster.worker"],
             silence_logs=logging.CRITICAL,
         )
     _resources.callback(cluster.close)

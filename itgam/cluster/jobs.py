@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from itgam.cluster.worker import is_in_task
 from itgam.errors import FitError
 from itgam.rbridge.session import find_r
-from itgam.rbridge.worker import is_in_task
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def open_pool(client: Any = None, n_jobs: int | None = -1, timeout: float | None
         return
     if client is None:
         find_r()
-    from itgam.rbridge.pool import cluster_pool
+    from itgam.cluster.pool import cluster_pool
 
     with cluster_pool(client, n_jobs, timeout) as pool:
         yield pool

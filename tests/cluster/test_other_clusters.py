@@ -69,7 +69,7 @@ def test_two_workers_one_of_them_late_give_the_local_answer(cluster, monkeypatch
     assert (model.selected_features_, model.certified_) == (expected.selected_features_, True)
     done = cluster.client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert len(done) == 2 and min(done.values()) > 0
-    assert not any(cluster.client.run(lambda: len(sys.modules["itgam.rbridge.worker"]._shared)).values())
+    assert not any(cluster.client.run(lambda: len(sys.modules["itgam.cluster.worker"]._shared)).values())
 
     twin = clone(GAMRegressor(client=cluster.client))
     assert twin.client is cluster.client

@@ -17,10 +17,11 @@ import dask
 from distributed import Client, KilledWorker
 
 from itgam import __version__
+from itgam.cluster import local as cluster
+from itgam.cluster import worker
+from itgam.cluster.backlog import Backlog, Batch
+from itgam.cluster.jobs import Job, Lost
 from itgam.errors import SetupError
-from itgam.rbridge import cluster, worker
-from itgam.rbridge.backlog import Backlog, Batch
-from itgam.rbridge.jobs import Job, Lost
 
 _PATIENCE_SECONDS = 600
 _POLL_SECONDS = 0.25  # how soon a worker that joins gets work
@@ -183,7 +184,7 @@ def _fail(batch: Batch, error: Exception) -> None:
 
 @contextmanager
 def cluster_pool(client: Any, n_jobs: int | None, timeout: float | None) -> Iterator[ClusterPool]:
-    """A pool on the given cluster, or on the local one. See `itgam.rbridge.jobs.open_pool`."""
+    """A pool on the given cluster, or on the local one. See `itgam.cluster.jobs.open_pool`."""
     is_local = client is None
     try:
         with ExitStack() as stack:

@@ -10,9 +10,9 @@ from itgam.gam.encoding import Training
 from itgam.gam.model import FittedGAM
 from itgam.gam.table import Table
 from itgam.gam.tables import Z_95, effect_table
+from itgam.hybrid.gam_formula import GAMFormula
+from itgam.hybrid.pieces import Piece, band, centred_on, distance, piece_for
 from itgam.metrics import prediction_metrics
-from itgam.symbolic.gam_formula import GAMFormula
-from itgam.symbolic.pieces import Piece, band, centred_on, distance, piece_for
 
 _STEPS = 50
 

@@ -45,7 +45,7 @@ def test_a_plain_script(tmp_path):
         tmp_path,
         """
         import json, urllib.request, psutil
-        from itgam.rbridge.cluster import local_client
+        from itgam.cluster.local import local_client
         before = dict(os.environ)
         one = HGHSRegressor(n_jobs=1).fit(X, y)
         two = HGHSRegressor(n_jobs=2).fit(X, y)
@@ -100,7 +100,7 @@ def test_workers_do_not_multiply_inside_a_parallel_grid_search(tmp_path):
         from sklearn.model_selection import GridSearchCV
 
         def workers(model, X, y):
-            from itgam.rbridge import cluster
+            from itgam.cluster import local as cluster
             return len(cluster._client.nthreads())
 
         search = GridSearchCV(HGHSRegressor(), {"max_features": [2, 4]}, cv=2, n_jobs=2, scoring=workers, refit=False)

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.special import chdtrc
 
 from itgam.arrays import Floats
+from itgam.cluster.jobs import Job, run_all
 from itgam.data.columns import Column
 from itgam.data.products import Product
 from itgam.gam.design import Design
 from itgam.gam.encoding import Training
 from itgam.gam.fitting import Fit
-from itgam.rbridge.jobs import Job, run_all
+from itgam.hybrid.product_tests import WAVES, ProductTests
 from itgam.selection.fitter import Fitter
-from itgam.symbolic.product_tests import WAVES, ProductTests
 from itgam.symtree.intervals import Box
 from itgam.symtree.operators import interaction, inverse_interaction
 from itgam.symtree.terms import Term, variable

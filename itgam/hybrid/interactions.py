@@ -6,11 +6,11 @@ from scipy.special import chdtri
 
 from itgam.data.products import columns_of
 from itgam.gam.encoding import Training
+from itgam.hybrid.product_tests import WAVES
+from itgam.hybrid.proposals import propose
 from itgam.selection.fitter import Fitter
 from itgam.selection.scorer import Rules
 from itgam.selection.search import Plan, select
-from itgam.symbolic.product_tests import WAVES
-from itgam.symbolic.proposals import propose
 
 
 def with_interactions(

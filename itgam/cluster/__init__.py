@@ -1,0 +1,1 @@
+"""The Dask cluster that fits run on. No other package imports distributed."""
