@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pandas as pd
 import pooch
 
-from itgam.data.rfiles import read_r_tables
+from itgam.data.reading.rfiles import read_r_tables
 from itgam.errors import SetupError, unknown_name
 
 _HOST = "https://raw.githubusercontent.com"

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from itgam.data.columns import Column, label, stray_word, words_are_slips
-from itgam.data.dates import as_dates, is_date, proven_orders
-from itgam.data.labels import as_labels, as_levels, without_gaps
-from itgam.data.numbers import Numerals
-from itgam.data.options import Options
+from itgam.data.reading.dates import as_dates, is_date, proven_orders
+from itgam.data.reading.labels import as_labels, as_levels, without_gaps
+from itgam.data.reading.numbers import Numerals
+from itgam.data.reading.options import Options
 from itgam.errors import InputError
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from itgam.data.columns import first_cell
-from itgam.data.options import Options
+from itgam.data.reading.options import Options
 from itgam.errors import InputError
 
 UNIT = r"(?:[A-Z]{0,2}\$|[%€£¥₹₩₽₺]|USD|EUR|GBP|CHF|HUF|JPY|Ft|zł|Kč|kr\.?)"

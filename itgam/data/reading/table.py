@@ -1,4 +1,4 @@
-"""Read a user's table, in any of the forms that people save one."""
+"""The steps from a path to a table."""
 
 import os
 import warnings
@@ -10,18 +10,16 @@ from typing import TypeVar
 import pandas as pd
 import pyarrow.parquet as pq
 
-from itgam.data.cells import typed_table
 from itgam.data.columns import Column
-from itgam.data.delimited import read_delimited
 from itgam.data.frames import check_distinct
-from itgam.data.layout import find_table, without_sums
-from itgam.data.names import choose_table, find_column, match, tidy
-from itgam.data.options import Options
-from itgam.data.rfiles import read_r_tables
-from itgam.data.workbooks import read_sheet
+from itgam.data.reading.cells import typed_table
+from itgam.data.reading.delimited import read_delimited
+from itgam.data.reading.layout import find_table, without_sums
+from itgam.data.reading.names import choose_table, find_column, match, tidy
+from itgam.data.reading.options import Options
+from itgam.data.reading.rfiles import read_r_tables
+from itgam.data.reading.workbooks import read_sheet
 from itgam.errors import InputError
-
-__all__ = ["find_column", "read_table"]
 
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".html", ".sav", ".dta", ".zip", ".gz")
 

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from itgam.data.options import Options
+from itgam.data.reading.options import Options
 from itgam.errors import InputError
 
 ROWS = pa.list_(pa.large_string())

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from itgam.data.columns import first_cell, stray_word
-from itgam.data.options import Options
+from itgam.data.reading.options import Options
 from itgam.errors import InputError
 
 _MONTH = (

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from itgam.data.names import folded, match, tidy
-from itgam.data.options import Options
+from itgam.data.reading.names import folded, match, tidy
+from itgam.data.reading.options import Options
 
 # What programs write for a missing value. The letter case counts, because Na is sodium and Nan is a name.
 _WRITTEN = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"]

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from itgam.data.labels import without_gaps
-from itgam.data.names import folded, tidy
-from itgam.data.numbers import UNIT
-from itgam.data.options import Options
+from itgam.data.reading.labels import without_gaps
+from itgam.data.reading.names import folded, tidy
+from itgam.data.reading.numbers import UNIT
+from itgam.data.reading.options import Options
 from itgam.errors import InputError
 
 _NUMERAL = r"[-+]?[.,]?\d[\d.,/:\- ]*(?:[eE][-+]?\d+)?"
@@ -27,7 +27,7 @@ def find_table(grid: pd.DataFrame, options: Options) -> pd.DataFrame:
     Parameters
     ----------
     grid : DataFrame
-        As `itgam.data.delimited.text_grid` makes it.
+        As `itgam.data.reading.delimited.text_grid` makes it.
     options : Options
 
     Returns

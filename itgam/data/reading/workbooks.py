@@ -9,9 +9,9 @@ import pyarrow as pa
 from openpyxl.worksheet.worksheet import Worksheet
 
 from itgam.data.columns import label
-from itgam.data.delimited import ROWS, text_grid
-from itgam.data.names import choose_table
-from itgam.data.options import Options
+from itgam.data.reading.delimited import ROWS, text_grid
+from itgam.data.reading.names import choose_table
+from itgam.data.reading.options import Options
 from itgam.errors import InputError
 
 
