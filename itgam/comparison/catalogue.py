@@ -5,20 +5,20 @@ from typing import Any
 
 from sklearn.base import clone
 
-from itgam.comparison.backfitting import Backfitting
-from itgam.comparison.backward import Backward
-from itgam.comparison.cosso import COSSO
-from itgam.comparison.double_penalty import DoublePenalty
-from itgam.comparison.forest import RandomForest
-from itgam.comparison.full_gam import FullGAM
-from itgam.comparison.gamboost import GAMBoost
-from itgam.comparison.garrote import Garrote
-from itgam.comparison.hsic_lasso import HSICLasso
 from itgam.comparison.method import Method
-from itgam.comparison.mrmr import MRMR
-from itgam.comparison.shrinkage import Shrinkage
-from itgam.comparison.stepwise import Stepwise
-from itgam.comparison.tree import DecisionTree
+from itgam.comparison.methods.backfitting import Backfitting
+from itgam.comparison.methods.backward import Backward
+from itgam.comparison.methods.cosso import COSSO
+from itgam.comparison.methods.double_penalty import DoublePenalty
+from itgam.comparison.methods.forest import RandomForest
+from itgam.comparison.methods.full_gam import FullGAM
+from itgam.comparison.methods.gamboost import GAMBoost
+from itgam.comparison.methods.garrote import Garrote
+from itgam.comparison.methods.hsic_lasso import HSICLasso
+from itgam.comparison.methods.mrmr import MRMR
+from itgam.comparison.methods.shrinkage import Shrinkage
+from itgam.comparison.methods.stepwise import Stepwise
+from itgam.comparison.methods.tree import DecisionTree
 from itgam.errors import InputError, unknown_name
 from itgam.estimators.hghs import HGHSClassifier, HGHSRegressor
 from itgam.symtree.estimator import SymTreeRegressor

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from itgam.comparison.catalogue import METHODS
-from itgam.comparison.hsic_lasso import HSICLasso
-from itgam.comparison.mrmr import MRMR
+from itgam.comparison.methods.hsic_lasso import HSICLasso
+from itgam.comparison.methods.mrmr import MRMR
 from itgam.comparison.result import Comparison
 
 TOLERANCE = 0.015

@@ -13,12 +13,12 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from itgam.comparison import MRMR, Backfitting, DecisionTree, GAMBoost, RandomForest
-from itgam.comparison.cosso import Problem, sobolev
-from itgam.comparison.gamboost import boost, learner
-from itgam.comparison.hsic_lasso import block_hsic, lasso_path
-from itgam.comparison.solvers import capped_nonnegative, penalised_fit
-from itgam.comparison.tree import pruned_predictions
-from itgam.comparison.tuning import held_out_losses, simplest_good
+from itgam.comparison.common.solvers import capped_nonnegative, penalised_fit
+from itgam.comparison.common.tuning import held_out_losses, simplest_good
+from itgam.comparison.methods.cosso import Problem, sobolev
+from itgam.comparison.methods.gamboost import boost, learner
+from itgam.comparison.methods.hsic_lasso import block_hsic, lasso_path
+from itgam.comparison.methods.tree import pruned_predictions
 from itgam.gam.design import Design
 from itgam.gam.families import get_family
 from tests.comparison.problems import FAMILIES, easy, fitted_means, frame_of, table_of

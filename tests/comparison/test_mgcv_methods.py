@@ -5,8 +5,8 @@ import pytest
 
 from itgam.cluster.jobs import Job, open_pool, run_all
 from itgam.comparison import Backward, DoublePenalty, FullGAM, Garrote, Shrinkage, Stepwise
-from itgam.comparison.garrote import penalty_matrix
-from itgam.comparison.solvers import penalised_fit
+from itgam.comparison.common.solvers import penalised_fit
+from itgam.comparison.methods.garrote import penalty_matrix
 from itgam.gam.design import Design
 from itgam.gam.fitting import solve
 from tests.comparison.problems import FAMILIES, easy, table_of

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from itgam.cluster.jobs import InlinePool
-from itgam.comparison.additive import Additive
+from itgam.comparison.common.additive import Additive
 from itgam.comparison.method import Method
 from itgam.gam.design import Design
 from itgam.gam.fitting import Fit

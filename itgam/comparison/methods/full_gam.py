@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from itgam.comparison.additive import Additive
+from itgam.comparison.common.additive import Additive
 from itgam.comparison.method import Method
 from itgam.gam.design import Design
 from itgam.gam.fitting import Solution, solve

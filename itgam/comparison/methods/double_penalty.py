@@ -3,9 +3,9 @@
 from dataclasses import KW_ONLY, dataclass, replace
 
 from itgam.checks import check_number
-from itgam.comparison.additive import Additive
-from itgam.comparison.full_gam import solve_full
+from itgam.comparison.common.additive import Additive
 from itgam.comparison.method import Method
+from itgam.comparison.methods.full_gam import solve_full
 from itgam.gam.design import Design
 from itgam.gam.fitting import Fit
 

@@ -6,11 +6,17 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from itgam.arrays import Bools, Floats
-from itgam.comparison.additive import Additive
-from itgam.comparison.full_gam import solve_full
+from itgam.comparison.common.additive import Additive
+from itgam.comparison.common.solvers import (
+    Linear,
+    capped_nonnegative,
+    deviances,
+    fisher_scoring,
+    penalised_fit,
+)
+from itgam.comparison.common.tuning import held_out_losses, simplest_good
 from itgam.comparison.method import Method
-from itgam.comparison.solvers import Linear, capped_nonnegative, deviances, fisher_scoring, penalised_fit
-from itgam.comparison.tuning import held_out_losses, simplest_good
+from itgam.comparison.methods.full_gam import solve_full
 from itgam.gam.design import Design, side_by_side, spans
 from itgam.gam.families import Family
 from itgam.gam.fitting import Solution

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from itgam.checks import check_share
 from itgam.cluster.jobs import InlinePool
-from itgam.comparison.additive import Additive
+from itgam.comparison.common.additive import Additive
 from itgam.comparison.method import Method
 from itgam.errors import FitError
 from itgam.gam.design import Design

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.comparison.filters import Filter
+from itgam.comparison.common.filters import Filter
 from itgam.gam.design import Design, side_by_side, spans
 from itgam.gam.table import Feature, Table
 

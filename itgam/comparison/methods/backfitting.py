@@ -9,9 +9,8 @@ from scipy.optimize import brentq
 
 from itgam.arrays import Floats
 from itgam.checks import check_number
-from itgam.comparison.additive import Additive
-from itgam.comparison.method import Method
-from itgam.comparison.solvers import (
+from itgam.comparison.common.additive import Additive
+from itgam.comparison.common.solvers import (
     Linear,
     Normal,
     corrected_aic,
@@ -20,7 +19,8 @@ from itgam.comparison.solvers import (
     penalised_fit,
     solve_symmetric,
 )
-from itgam.comparison.splines import model_matrix, p_spline
+from itgam.comparison.common.splines import model_matrix, p_spline
+from itgam.comparison.method import Method
 from itgam.gam.basis import Basis, build_basis
 from itgam.gam.design import Design, spans
 from itgam.gam.table import Table

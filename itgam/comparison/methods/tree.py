@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 from itgam.arrays import Bools, Floats, Ints
 from itgam.checks import check_number
+from itgam.comparison.common.tuning import held_out_losses, simplest_good
 from itgam.comparison.method import Method
-from itgam.comparison.tuning import held_out_losses, simplest_good
 from itgam.gam.design import Design
 from itgam.gam.table import Subset, Table
 

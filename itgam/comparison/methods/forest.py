@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from itgam.checks import check_number, check_share
+from itgam.comparison.common.tuning import simplest_good
 from itgam.comparison.method import Method
-from itgam.comparison.tree import Inputs, Trees, target_unit
-from itgam.comparison.tuning import simplest_good
+from itgam.comparison.methods.tree import Inputs, Trees, target_unit
 from itgam.gam.design import Design
 from itgam.gam.table import Subset, Table
 from itgam.selection.scorer import plus

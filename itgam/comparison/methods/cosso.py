@@ -8,10 +8,16 @@ from scipy import sparse
 
 from itgam.arrays import Bools, Floats, Ints
 from itgam.checks import check_number
-from itgam.comparison.additive import Additive
+from itgam.comparison.common.additive import Additive
+from itgam.comparison.common.solvers import (
+    Linear,
+    capped_nonnegative,
+    deviances,
+    normal_equations,
+    penalised_fit,
+)
+from itgam.comparison.common.tuning import held_out_losses, simplest_good
 from itgam.comparison.method import Method
-from itgam.comparison.solvers import Linear, capped_nonnegative, deviances, normal_equations, penalised_fit
-from itgam.comparison.tuning import held_out_losses, simplest_good
 from itgam.gam.design import Design
 from itgam.gam.table import Feature, Table
 

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 
 from itgam.checks import check_number
-from itgam.comparison.additive import Additive
+from itgam.comparison.common.additive import Additive
 from itgam.comparison.method import Method
 from itgam.gam.design import Design
 from itgam.gam.fitting import fit_subset, solve

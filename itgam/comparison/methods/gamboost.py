@@ -9,10 +9,10 @@ from scipy.sparse import block_diag, csr_array
 
 from itgam.arrays import Floats
 from itgam.checks import check_number
-from itgam.comparison.additive import Additive
+from itgam.comparison.common.additive import Additive
+from itgam.comparison.common.solvers import corrected_aic, deviances, null_intercept
+from itgam.comparison.common.splines import model_matrix, p_spline
 from itgam.comparison.method import Method
-from itgam.comparison.solvers import corrected_aic, deviances, null_intercept
-from itgam.comparison.splines import model_matrix, p_spline
 from itgam.gam.basis import Basis, build_basis
 from itgam.gam.design import Design, side_by_side, spans
 from itgam.gam.table import Feature, Table

@@ -3,10 +3,10 @@
 from dataclasses import KW_ONLY, dataclass
 
 from itgam.checks import check_number
-from itgam.comparison.additive import Additive
-from itgam.comparison.double_penalty import DoublePenalty, without_vanished
-from itgam.comparison.full_gam import solve_full
+from itgam.comparison.common.additive import Additive
 from itgam.comparison.method import Method
+from itgam.comparison.methods.double_penalty import DoublePenalty, without_vanished
+from itgam.comparison.methods.full_gam import solve_full
 from itgam.gam.design import Design
 
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import lars_path_gram
 
 from itgam.arrays import Floats, Ints
 from itgam.checks import check_number
-from itgam.comparison.filters import Filter
+from itgam.comparison.common.filters import Filter
 from itgam.gam.table import Table
 
 _NUMBERS_AT_ONCE = 1_000_000

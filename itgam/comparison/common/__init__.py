@@ -1,0 +1,1 @@
+"""The models and numerical routines that several rivals use."""

@@ -1,0 +1,1 @@
+"""The rivals of HGHS, a file each."""
