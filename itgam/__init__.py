@@ -12,7 +12,7 @@ _HOMES = {
     "HGHSClassifier": "itgam.estimators.hghs",
     "HGHSRegressor": "itgam.estimators.hghs",
     "InputError": "itgam.errors",
-    "SymTreeRegressor": "itgam.symtree.estimator",
+    "SymTreeRegressor": "itgam.estimators.symtree",
     "compare": "itgam.comparison",
     "load": "itgam.storage.files",
     "save": "itgam.storage.files",

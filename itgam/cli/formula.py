@@ -27,7 +27,7 @@ def formula(
     """Find a short formula for a column. This needs no R."""
     from itgam.cli.inputs import describe_inputs, read_rows
     from itgam.estimators.holdout import held_out
-    from itgam.symtree.estimator import SymTreeRegressor
+    from itgam.estimators.symtree import SymTreeRegressor
 
     output.prepare_folder(out, force, output.MODEL, output.REPORT)
     rows, test_rows = read_rows(table, test, target, weights, reading)

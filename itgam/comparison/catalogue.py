@@ -21,7 +21,7 @@ from itgam.comparison.methods.stepwise import Stepwise
 from itgam.comparison.methods.tree import DecisionTree
 from itgam.errors import InputError, unknown_name
 from itgam.estimators.hghs import HGHSClassifier, HGHSRegressor
-from itgam.symtree.estimator import SymTreeRegressor
+from itgam.estimators.symtree import SymTreeRegressor
 
 BASELINE = "hghs"
 RIVALS: dict[str, type[Method]] = {

@@ -16,8 +16,8 @@ from itgam.comparison.method import Method
 from itgam.data.columns import describe_columns
 from itgam.errors import ItgamError
 from itgam.estimators.base import BaseGAM
+from itgam.estimators.symtree import SymTreeRegressor
 from itgam.gam.tables import MISSING
-from itgam.symtree.estimator import SymTreeRegressor
 from itgam.symtree.inputs import features_of
 
 

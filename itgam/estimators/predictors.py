@@ -11,9 +11,9 @@ from itgam.data.columns import Column
 from itgam.gam.evaluation import Predictor
 from itgam.gam.families import get_family
 from itgam.gam.response import Response
+from itgam.symtree.expression.terms import Values
 from itgam.symtree.formula import Formula
 from itgam.symtree.inputs import feature_matrix
-from itgam.symtree.terms import Values
 
 
 def predictor_of(model: Any, target: str = "y") -> Predictor:

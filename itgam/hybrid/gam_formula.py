@@ -17,10 +17,10 @@ from itgam.gam.response import Response
 from itgam.hybrid.pieces import Piece
 from itgam.saving import Savable
 from itgam.summary import ShowsSummary, Summary
-from itgam.symtree.export import to_latex, to_sympy
+from itgam.symtree.expression.export import to_latex, to_sympy
+from itgam.symtree.expression.terms import Sum, variable
+from itgam.symtree.expression.text import sum_text
 from itgam.symtree.inputs import named_rows
-from itgam.symtree.terms import Sum, variable
-from itgam.symtree.text import sum_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,11 +10,11 @@ from itgam.arrays import Floats
 from itgam.data.products import Product, Source, columns_of
 from itgam.gam.model import FittedGAM, standard_errors
 from itgam.gam.tables import Z_95
-from itgam.symtree.estimator import SymTreeRegressor
+from itgam.symtree.expression.functions import IDENTITY
+from itgam.symtree.expression.terms import ONE, Sum, Term, Values, monomial, variable, wrapped
+from itgam.symtree.fitting import curves_through
 from itgam.symtree.formula import Formula
-from itgam.symtree.functions import IDENTITY
-from itgam.symtree.inputs import Feature, feature_matrix
-from itgam.symtree.terms import ONE, Sum, Term, Values, monomial, variable, wrapped
+from itgam.symtree.inputs import Variable, feature_matrix
 
 _POINTS = 400
 _LEVEL = 0.01
@@ -69,9 +69,9 @@ def piece_for(
     """The expression for a term, whose feature has these `values` and working `residuals` and `weights`."""
     term = model.terms[position]
     columns = columns_of(term.source)
-    features = tuple(map(Feature, columns))
+    features = tuple(map(Variable, columns))
     if term.kind == "factor":
-        features = tuple(Feature(columns[0], int(code)) for code in term.basis.knots[1:])
+        features = tuple(Variable(columns[0], int(code)) for code in term.basis.knots[1:])
         total = Sum(tuple(map(variable, range(len(features)))), (1.0,) * len(features))
     elif term.kind == "linear":
         total = Sum((variable(0),), (1.0,))
@@ -115,9 +115,8 @@ def _shortest_follower(
     x[-1] = values[rows[-1]]
     totals = np.add.reduceat(weights[rows], starts)
     effect, errors = term.effect(x), band(model, position, x)
-    search = SymTreeRegressor(max_terms=max_terms, poles="never", verbose=False)
-    search.fit(x[:, None], effect + np.add.reduceat((weights * residuals)[rows], starts) / totals, totals)
-    formulas = [formula.total for _, formula in sorted(search.formulas_.items())]
+    partial = effect + np.add.reduceat((weights * residuals)[rows], starts) / totals
+    formulas = curves_through(x, partial, totals, max_terms)
     distances = np.array([distance(Values(x[:, None]).of_sum(total), effect, errors) for total in formulas])
     # The true curve is about one standard error away on average, by a χ² on the smooth's edf.
     near = distances <= np.sqrt(chdtri(term.edf + 1, _LEVEL) / (term.edf + 1)) / Z_95

@@ -6,7 +6,7 @@ from scipy.linalg import orth
 from itgam.arrays import Floats
 from itgam.gam.design import Design, side_by_side
 from itgam.gam.fitting import Fit, working_problem
-from itgam.symtree.terms import Term, Values, variable
+from itgam.symtree.expression.terms import Term, Values, variable
 
 WAVES = 8
 

@@ -15,9 +15,9 @@ from itgam.gam.encoding import Training
 from itgam.gam.fitting import Fit
 from itgam.hybrid.product_tests import WAVES, ProductTests
 from itgam.selection.fitter import Fitter
-from itgam.symtree.intervals import Box
-from itgam.symtree.operators import interaction, inverse_interaction
-from itgam.symtree.terms import Term, variable
+from itgam.symtree.expression.intervals import Box
+from itgam.symtree.expression.operators import interaction, inverse_interaction
+from itgam.symtree.expression.terms import Term, variable
 
 _INTERACTIONS = (16, 4, 4)  # the most that each round proposes
 _MERGERS = 12

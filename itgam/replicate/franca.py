@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import mean_absolute_error
 
 from itgam.arrays import Floats
-from itgam.symtree.estimator import SymTreeRegressor
+from itgam.estimators.symtree import SymTreeRegressor
 from itgam.symtree.problems import EXPRESSIBLE, table3_cells, table3_problem
 
 #: A test MAE below this is an exact fit.

@@ -19,7 +19,7 @@ from itgam.selection.certificate import Certificate
 from itgam.selection.result import Selection
 from itgam.selection.scorer import Rules
 from itgam.symtree.formula import Formula
-from itgam.symtree.paper import PaperSettings
+from itgam.symtree.paper.search import PaperSettings
 
 # The names of these types and of their fields are part of the format.
 _RECORDS: dict[str, Any] = {

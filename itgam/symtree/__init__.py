@@ -1,8 +1,7 @@
 """Symbolic regression on Interaction-Transformation terms. It needs neither R nor Dask."""
 
-from itgam.symtree.estimator import SymTreeRegressor
+from itgam.symtree.expression.functions import Function
 from itgam.symtree.formula import Formula
-from itgam.symtree.functions import Function
-from itgam.symtree.paper import PaperSettings
+from itgam.symtree.paper.search import PaperSettings
 
-__all__ = ["Formula", "Function", "PaperSettings", "SymTreeRegressor"]
+__all__ = ["Formula", "Function", "PaperSettings"]

@@ -3,16 +3,22 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from itgam.arrays import Floats
 from itgam.symtree.budget import Budget, OutOfBudgetError
+from itgam.symtree.expression.functions import WIDE_FUNCTIONS
+from itgam.symtree.expression.intervals import Box
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import Sum, Term
 from itgam.symtree.front import Front
-from itgam.symtree.least_squares import Sample
+from itgam.symtree.inputs import standard_sample
 from itgam.symtree.noise import under_growing_noise
-from itgam.symtree.nonlinear import refined
-from itgam.symtree.operators import Grammar
-from itgam.symtree.paper import IMPROVEMENT, Node, PaperSearch, PaperSettings
+from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.numerics.nonlinear import refined
+from itgam.symtree.numerics.snapping import snapped_weights
+from itgam.symtree.paper.search import IMPROVEMENT, Node, PaperSearch, PaperSettings
 from itgam.symtree.search import BeamSearch
-from itgam.symtree.snapping import snapped_weights
-from itgam.symtree.terms import Sum, Term
 
 #: The default search looks at no more rows than this. Its formulas are then fitted and scored on all.
 SEARCH_ROWS = 4000
@@ -66,6 +72,14 @@ def search_beam(
         is_as_safe = all(map(grammar.is_safe, snapped.terms)) or fit.is_exact
         formulas.append(snapped if is_as_safe else fit.formula)
     return Outcome(formulas, [fit.score for fit in fits], fits.index(best), stopped, sample)
+
+
+def curves_through(x: Floats, y: Floats, weights: Floats, max_terms: int) -> list[Sum]:
+    """The best formula of each size in one column, with no pole in its range. The smallest comes first."""
+    sample = standard_sample(x[:, None], y, weights)
+    grammar = Grammar(Box(sample.X), WIDE_FUNCTIONS, max_terms=max_terms, poles="never")
+    with np.errstate(all="ignore"):
+        return search_beam(sample, grammar, Budget()).formulas
 
 
 def search_paper(

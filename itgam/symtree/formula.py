@@ -10,11 +10,11 @@ import pandas as pd
 from itgam.arrays import Floats
 from itgam.data.columns import Column
 from itgam.errors import InputError
-from itgam.symtree.export import to_latex, to_sympy
-from itgam.symtree.functions import KNOWN, Function, resolve_functions
-from itgam.symtree.inputs import Feature, feature_matrix, named_rows
-from itgam.symtree.terms import Factor, Sum, Term, Values
-from itgam.symtree.text import sum_text, term_text
+from itgam.symtree.expression.export import to_latex, to_sympy
+from itgam.symtree.expression.functions import KNOWN, Function, resolve_functions
+from itgam.symtree.expression.terms import Factor, Sum, Term, Values
+from itgam.symtree.expression.text import sum_text, term_text
+from itgam.symtree.inputs import Variable, feature_matrix, named_rows
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,12 +24,12 @@ class Formula:
     Attributes
     ----------
     total : Sum
-    features : tuple of Feature
+    features : tuple of Variable
         What each column number in `total` stands for.
     """
 
     total: Sum
-    features: tuple[Feature, ...]
+    features: tuple[Variable, ...]
 
     def __repr__(self) -> str:
         return self.text(digits=4)
@@ -99,7 +99,7 @@ class Formula:
         """
         known = KNOWN | {function.name: function for function in resolve_functions(functions)}
         features = tuple(
-            Feature(Column(f["name"], f["kind"], tuple(f["levels"])), f["level"]) for f in data["features"]
+            Variable(Column(f["name"], f["kind"], tuple(f["levels"])), f["level"]) for f in data["features"]
         )
         return cls(_sum_from(data["sum"], known), features)
 

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itgam.symtree.least_squares import Sample, orthonormal
-from itgam.symtree.nonlinear import (
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import Sum
+from itgam.symtree.expression.tidy import Tidier
+from itgam.symtree.numerics.least_squares import Sample, orthonormal
+from itgam.symtree.numerics.nonlinear import (
     constants_of,
     free_constants,
     outer_positions,
@@ -15,11 +18,8 @@ from itgam.symtree.nonlinear import (
     standard_errors,
     with_constants,
 )
-from itgam.symtree.operators import Grammar
-from itgam.symtree.score import Score
-from itgam.symtree.snapping import near_forms, plausible_values
-from itgam.symtree.terms import Sum
-from itgam.symtree.tidy import Tidier
+from itgam.symtree.numerics.score import Score
+from itgam.symtree.numerics.snapping import near_forms, plausible_values
 
 #: A formula is worth polishing while its score is within this of the best of its size or smaller.
 _POLISH_MARGIN = 60

@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 
 from itgam.arrays import Floats
 from itgam.data.columns import Column, as_numbers
+from itgam.data.copies import without_copies
 from itgam.errors import InputError, unknown_name
-from itgam.symtree.functions import Function
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.terms import Term, applied, monomial
+from itgam.symtree.expression.functions import Function
+from itgam.symtree.expression.terms import Term, applied, monomial
+from itgam.symtree.numerics.least_squares import Sample
 
 _LARGEST = 1e100
 
 
-class Feature(NamedTuple):
+class Variable(NamedTuple):
     """A variable of a formula: a numeric column, or the indicator of one level of a text column."""
 
     column: Column
@@ -29,16 +30,16 @@ class Feature(NamedTuple):
         return self.column.name + ("" if self.level is None else f"[{self.column.levels[self.level]}]")
 
 
-def features_of(columns: Sequence[Column]) -> tuple[Feature, ...]:
+def features_of(columns: Sequence[Column]) -> tuple[Variable, ...]:
     """The variables on offer. Every level gets an indicator, so the search chooses the reference level."""
     features = []
     for column in columns:
         levels = range(len(column.levels) == 2, len(column.levels)) if column.kind == "category" else [None]
-        features += [Feature(column, level) for level in levels]
+        features += [Variable(column, level) for level in levels]
     return tuple(features)
 
 
-def feature_matrix(features: Sequence[Feature], frame: pd.DataFrame) -> Floats:
+def feature_matrix(features: Sequence[Variable], frame: pd.DataFrame) -> Floats:
     """The features' values, a column each. A missing value is an error that names its columns and rows."""
     encoded = {column: column.encode(frame) for column in dict.fromkeys(f.column for f in features)}
     gaps = [
@@ -74,20 +75,14 @@ def checked_target(y: pd.Series) -> Floats:
     return numbers
 
 
-def without_copies(X: Floats, y: Floats, weights: Floats) -> Sample:
-    """The rows in a standard order, with copies of a row joined into its weight.
-
-    A copy would vouch for its original when one row is left out, and so let noise in. Where no column tells
-    the rows apart, the inputs are discrete and equal rows are separate observations, so they are kept.
-    """
-    rows, group = np.unique(np.column_stack([X, y]), axis=0, return_inverse=True)
-    if len(rows) >= 8 and any(len(np.unique(column)) == len(rows) for column in rows.T[:-1]):
-        return Sample(rows[:, :-1], rows[:, -1].copy(), np.bincount(group, weights))
-    order = np.argsort(group, kind="stable")
-    return Sample(X[order], y[order], weights[order])
+def standard_sample(X: Floats, y: Floats, weights: Floats) -> Sample:
+    """The rows without their copies, in an order that does not depend on how the table was sorted."""
+    rows, weights = without_copies(list(X.T), [y], weights)
+    order = np.lexsort([y[rows], *X[rows].T[::-1]])
+    return Sample(X[rows[order]], y[rows[order]], weights[order])
 
 
-def start_term(given: Any, features: Sequence[Feature], functions: Sequence[Function]) -> Term:
+def start_term(given: Any, features: Sequence[Variable], functions: Sequence[Function]) -> Term:
     """A term from a column's name, ``{name: exponent}``, or ``(function name, either of those)``."""
     if isinstance(given, tuple | list) and len(given) == 2:
         by_name = {function.name: function for function in functions}

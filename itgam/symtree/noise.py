@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from itgam.symtree.expression.terms import Sum
 from itgam.symtree.front import Front
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.terms import Sum
+from itgam.symtree.numerics.least_squares import Sample
 
 #: The fall in n·log(variance) at which errors count as growing: this much for each row, and in all.
 _EVIDENCE_PER_ROW, _EVIDENCE = 0.4, 12

@@ -8,7 +8,7 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.errors import InputError, unknown_name
-from itgam.symtree.terms import Sum, Values, collected, monomial
+from itgam.symtree.expression.terms import Sum, Values, collected, monomial
 
 _TABLE_1: dict[int, Callable[..., Floats]] = {
     1: lambda x: x**3 + x**2 + 5 * x,

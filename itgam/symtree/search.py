@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from itgam.symtree.beam import Beam
 from itgam.symtree.budget import Budget
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import Sum, Term, variable
 from itgam.symtree.front import Fit, Front
-from itgam.symtree.growth import grown
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.links import link_formulas, links
-from itgam.symtree.moves import Moves, by_relevance
-from itgam.symtree.operators import Grammar
-from itgam.symtree.products import ProductSearch
-from itgam.symtree.scans import arguments_of, scanned_sets, wave_products
-from itgam.symtree.score import Score
-from itgam.symtree.terms import Sum, Term, variable
+from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.numerics.score import Score
+from itgam.symtree.steps.beam import Beam
+from itgam.symtree.steps.growth import grown
+from itgam.symtree.steps.links import link_formulas, links
+from itgam.symtree.steps.moves import Moves, by_relevance
+from itgam.symtree.steps.products import ProductSearch
+from itgam.symtree.steps.scans import arguments_of, scanned_sets, wave_products
 
 #: The side searches, whose results are judged on all rows anyway, use this many rows and columns.
 _SIDE_ROWS, _SIDE_COLUMNS = 500, 10

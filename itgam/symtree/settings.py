@@ -8,13 +8,13 @@ import numpy as np
 
 from itgam.checks import check_number
 from itgam.errors import InputError, unknown_name
-from itgam.symtree.functions import PAPER_FUNCTIONS, WIDE_FUNCTIONS, resolve_functions
-from itgam.symtree.inputs import Feature, start_term
-from itgam.symtree.intervals import Box
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.operators import Grammar
-from itgam.symtree.paper import PaperSettings
-from itgam.symtree.terms import Term
+from itgam.symtree.expression.functions import PAPER_FUNCTIONS, WIDE_FUNCTIONS, resolve_functions
+from itgam.symtree.expression.intervals import Box
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import Term
+from itgam.symtree.inputs import Variable, start_term
+from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.paper.search import PaperSettings
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "beam": {
@@ -61,7 +61,7 @@ def checked_settings(given: dict[str, Any]) -> dict[str, Any]:
     return settings | {"functions": resolve_functions(settings["functions"])}
 
 
-def check_width(features: Sequence[Feature], rows: int) -> None:
+def check_width(features: Sequence[Variable], rows: int) -> None:
     """Refuse a table too wide to search, before any memory is spent on it."""
     if len(features) > MAX_FEATURES:
         raise InputError(
@@ -85,7 +85,7 @@ def grammar_for(settings: dict[str, Any], sample: Sample) -> Grammar:
     )
 
 
-def start_for(given: Any, features: Sequence[Feature], grammar: Grammar, sample: Sample) -> list[Term]:
+def start_for(given: Any, features: Sequence[Variable], grammar: Grammar, sample: Sample) -> list[Term]:
     """The terms to start from, each checked against the grammar and the rows."""
     given = [] if given is None else [given] if isinstance(given, str | dict) else given
     terms = [start_term(item, features, grammar.functions) for item in given]

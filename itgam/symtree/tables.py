@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from itgam.symtree.expression.terms import Sum
+from itgam.symtree.expression.text import sum_text, term_text
 from itgam.symtree.fitting import Outcome
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.nonlinear import free_constants, outer_positions, standard_errors
-from itgam.symtree.terms import Sum
-from itgam.symtree.text import sum_text, term_text
+from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.numerics.nonlinear import free_constants, outer_positions, standard_errors
 
 
 def equations_table(outcome: Outcome, sample: Sample, names: Sequence[str]) -> pd.DataFrame:

@@ -14,8 +14,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from itgam import InputError, SymTreeRegressor
 from itgam.symtree import Function, PaperSettings
 from itgam.symtree.budget import Budget
-from itgam.symtree.operators import interaction_of
-from itgam.symtree.terms import applied
+from itgam.symtree.expression.operators import interaction_of
+from itgam.symtree.expression.terms import applied
 
 
 @pytest.fixture

@@ -5,17 +5,17 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from itgam.symtree.beam import Beam
 from itgam.symtree.budget import Budget
-from itgam.symtree.functions import EXP, IDENTITY, KNOWN, LOG, TAN, TANH, WIDE_FUNCTIONS, Function
-from itgam.symtree.intervals import Box
-from itgam.symtree.least_squares import Sample, best_pairs, orthonormal
-from itgam.symtree.moves import Moves
-from itgam.symtree.nonlinear import constants_of, slopes, with_constants
-from itgam.symtree.operators import Grammar
-from itgam.symtree.score import Score
-from itgam.symtree.terms import Sum, Values, applied, collected, monomial, variable, wrapped
-from itgam.symtree.tidy import Tidier
+from itgam.symtree.expression.functions import EXP, IDENTITY, KNOWN, LOG, TAN, TANH, WIDE_FUNCTIONS, Function
+from itgam.symtree.expression.intervals import Box
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import Sum, Values, applied, collected, monomial, variable, wrapped
+from itgam.symtree.expression.tidy import Tidier
+from itgam.symtree.numerics.least_squares import Sample, best_pairs, orthonormal
+from itgam.symtree.numerics.nonlinear import constants_of, slopes, with_constants
+from itgam.symtree.numerics.score import Score
+from itgam.symtree.steps.beam import Beam
+from itgam.symtree.steps.moves import Moves
 
 x = variable(0)
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -9,13 +9,19 @@ from benchmarks.symtree_plain import PlainSymTree
 from itgam import SymTreeRegressor, datasets
 from itgam.symtree import PaperSettings
 from itgam.symtree.budget import Budget
-from itgam.symtree.functions import LOG, SIN
-from itgam.symtree.intervals import Box
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.operators import Grammar, interaction, interaction_of, inverse_interaction, transformation
-from itgam.symtree.paper import PaperSearch
+from itgam.symtree.expression.functions import LOG, SIN
+from itgam.symtree.expression.intervals import Box
+from itgam.symtree.expression.operators import (
+    Grammar,
+    interaction,
+    interaction_of,
+    inverse_interaction,
+    transformation,
+)
+from itgam.symtree.expression.terms import monomial, variable
+from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.paper.search import PaperSearch
 from itgam.symtree.problems import EXPRESSIBLE, table1_problem
-from itgam.symtree.terms import monomial, variable
 
 
 def in_papers_notation(term, dimension):

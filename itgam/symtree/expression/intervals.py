@@ -3,8 +3,8 @@
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.symtree.functions import Interval
-from itgam.symtree.terms import Sum, Term
+from itgam.symtree.expression.functions import Interval
+from itgam.symtree.expression.terms import Sum, Term
 
 _MAX_SPLITS = 24
 _MAX_PIECES = 1024

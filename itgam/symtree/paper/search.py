@@ -10,10 +10,10 @@ import numpy as np
 from itgam.checks import check_number
 from itgam.errors import InputError
 from itgam.symtree.budget import Budget
-from itgam.symtree.folds import FoldFit
-from itgam.symtree.least_squares import Sample, squared_lengths
-from itgam.symtree.operators import Grammar, interaction, inverse_interaction, transformation
-from itgam.symtree.terms import Term, variable
+from itgam.symtree.expression.operators import Grammar, interaction, inverse_interaction, transformation
+from itgam.symtree.expression.terms import Term, variable
+from itgam.symtree.numerics.least_squares import Sample, squared_lengths
+from itgam.symtree.paper.folds import FoldFit
 
 Node = tuple[Term, ...]
 

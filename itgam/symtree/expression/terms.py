@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.symtree.functions import Function
+from itgam.symtree.expression.functions import Function
 
 _CACHE_BYTES = 64e6
 

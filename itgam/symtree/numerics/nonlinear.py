@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itgam.arrays import Floats
-from itgam.symtree.constants import simple_form
-from itgam.symtree.least_squares import Sample, solved, squared_lengths
-from itgam.symtree.terms import Factor, Sum, Term, Values
+from itgam.symtree.expression.constants import simple_form
+from itgam.symtree.expression.terms import Factor, Sum, Term, Values
+from itgam.symtree.numerics.least_squares import Sample, solved, squared_lengths
 
 Mask = NDArray[np.bool_]
 

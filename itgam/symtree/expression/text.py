@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from itgam.symtree.constants import simple_form
-from itgam.symtree.functions import IDENTITY, LOG1P, SQRT
-from itgam.symtree.terms import ONE, Factor, Sum, Term
+from itgam.symtree.expression.constants import simple_form
+from itgam.symtree.expression.functions import IDENTITY, LOG1P, SQRT
+from itgam.symtree.expression.terms import ONE, Factor, Sum, Term
 
 
 def sum_text(total: Sum, names: Sequence[str], digits: int | None) -> str:

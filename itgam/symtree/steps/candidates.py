@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.symtree.moves import Moves
-from itgam.symtree.score import Score
-from itgam.symtree.terms import Term
+from itgam.symtree.expression.terms import Term
+from itgam.symtree.numerics.score import Score
+from itgam.symtree.steps.moves import Moves
 
 _CACHE_BYTES = 1e8
 

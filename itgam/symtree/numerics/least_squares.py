@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from itgam.arrays import Floats
-from itgam.symtree.terms import Sum, Term, Values
+from itgam.symtree.expression.terms import Sum, Term, Values
 
 #: A fit is exact when its error is below this share of the target's root mean square.
 EXACT = 1e-12

@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
-from itgam.symtree.functions import IDENTITY, LOG, SQRT
-from itgam.symtree.least_squares import Sample, squared_lengths
-from itgam.symtree.monomials import polynomial_terms, short_monomials
-from itgam.symtree.operators import Grammar, interaction, inverse_interaction, transformation
-from itgam.symtree.terms import ONE, Factor, Sum, Term, applied, variable
+from itgam.symtree.expression.functions import IDENTITY, LOG, SQRT
+from itgam.symtree.expression.monomials import polynomial_terms, short_monomials
+from itgam.symtree.expression.operators import Grammar, interaction, inverse_interaction, transformation
+from itgam.symtree.expression.terms import ONE, Factor, Sum, Term, applied, variable
+from itgam.symtree.numerics.least_squares import Sample, squared_lengths
 
 _MAX_PAIRED = 50
 _MAX_TRANSFORMED_PAIRS = 4

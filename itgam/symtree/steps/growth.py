@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.symtree.expression.functions import EXP, IDENTITY, Function
+from itgam.symtree.expression.operators import interaction, inverse_interaction
+from itgam.symtree.expression.terms import ONE, Sum, Term, collected, variable, wrapped
 from itgam.symtree.front import Fit, Front
-from itgam.symtree.functions import EXP, IDENTITY, Function
-from itgam.symtree.least_squares import gains, orthonormal, squared_lengths
-from itgam.symtree.moves import Moves
-from itgam.symtree.nonlinear import constants_of, free_constants, slopes
-from itgam.symtree.operators import interaction, inverse_interaction
-from itgam.symtree.terms import ONE, Sum, Term, collected, variable, wrapped
+from itgam.symtree.numerics.least_squares import gains, orthonormal, squared_lengths
+from itgam.symtree.numerics.nonlinear import constants_of, free_constants, slopes
+from itgam.symtree.steps.moves import Moves
 
 _MAX_COLUMNS = 6
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itgam.symtree.beam import Beam
 from itgam.symtree.budget import Budget
-from itgam.symtree.functions import EXP, IDENTITY, LOG, SQRT, Function
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.moves import Moves
-from itgam.symtree.nonlinear import refined
-from itgam.symtree.operators import Grammar
-from itgam.symtree.products import ProductSearch
-from itgam.symtree.score import Score
-from itgam.symtree.terms import Sum, wrapped
+from itgam.symtree.expression.functions import EXP, IDENTITY, LOG, SQRT, Function
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import Sum, wrapped
+from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.numerics.nonlinear import refined
+from itgam.symtree.numerics.score import Score
+from itgam.symtree.steps.beam import Beam
+from itgam.symtree.steps.moves import Moves
+from itgam.symtree.steps.products import ProductSearch
 
 
 class Link(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations, combinations_with_replacement, product
 from math import comb
 
-from itgam.symtree.terms import Term, monomial
+from itgam.symtree.expression.terms import Term, monomial
 
 _MAX_COLUMNS = 10
 _MAX_SHORT = 500

@@ -6,11 +6,17 @@ from math import log
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.symtree.constants import simple_near
-from itgam.symtree.functions import IDENTITY
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.nonlinear import constants_of, free_constants, refined, standard_errors, with_constants
-from itgam.symtree.terms import Factor, Sum, Values, wrapped
+from itgam.symtree.expression.constants import simple_near
+from itgam.symtree.expression.functions import IDENTITY
+from itgam.symtree.expression.terms import Factor, Sum, Values, wrapped
+from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.numerics.nonlinear import (
+    constants_of,
+    free_constants,
+    refined,
+    standard_errors,
+    with_constants,
+)
 
 _NEAR = 0.02
 

@@ -8,11 +8,24 @@ from numpy.typing import NDArray
 
 from itgam.arrays import Floats
 from itgam.symtree.budget import Budget
-from itgam.symtree.functions import ASIN, ATAN, COS, EXP, IDENTITY, LOG, LOG1P, SIN, SQRT, TAN, TANH, Function
-from itgam.symtree.least_squares import Sample, gains, orthonormal
-from itgam.symtree.operators import Grammar
-from itgam.symtree.score import Score
-from itgam.symtree.terms import Sum, Term, applied, collected, variable, wrapped
+from itgam.symtree.expression.functions import (
+    ASIN,
+    ATAN,
+    COS,
+    EXP,
+    IDENTITY,
+    LOG,
+    LOG1P,
+    SIN,
+    SQRT,
+    TAN,
+    TANH,
+    Function,
+)
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import Sum, Term, applied, collected, variable, wrapped
+from itgam.symtree.numerics.least_squares import Sample, gains, orthonormal
+from itgam.symtree.numerics.score import Score
 
 _SCAN_ROWS = 400
 #: In radians over half of an argument's range: up to 20 cycles in all.

@@ -4,11 +4,23 @@ from math import pi
 
 import numpy as np
 
-from itgam.symtree.constants import cleaned
-from itgam.symtree.functions import ASIN, ATAN, COS, EXP, IDENTITY, LOG, LOG1P, SIN, SQRT, TAN, TANH
-from itgam.symtree.operators import Grammar
-from itgam.symtree.score import Score
-from itgam.symtree.terms import ONE, Factor, Sum, Term, collected, monomial, wrapped
+from itgam.symtree.expression.constants import cleaned
+from itgam.symtree.expression.functions import (
+    ASIN,
+    ATAN,
+    COS,
+    EXP,
+    IDENTITY,
+    LOG,
+    LOG1P,
+    SIN,
+    SQRT,
+    TAN,
+    TANH,
+)
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import ONE, Factor, Sum, Term, collected, monomial, wrapped
+from itgam.symtree.numerics.score import Score
 
 Weighted = tuple[Term, float]
 

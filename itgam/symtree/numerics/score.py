@@ -5,10 +5,10 @@ from math import log
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.symtree.constants import simple_form
-from itgam.symtree.functions import COS, EXP, IDENTITY, SIN, TAN, TANH
-from itgam.symtree.least_squares import Sample, squared_lengths
-from itgam.symtree.terms import Factor, Sum, Term
+from itgam.symtree.expression.constants import simple_form
+from itgam.symtree.expression.functions import COS, EXP, IDENTITY, SIN, TAN, TANH
+from itgam.symtree.expression.terms import Factor, Sum, Term
+from itgam.symtree.numerics.least_squares import Sample, squared_lengths
 
 # Description lengths, in nats.
 _FORMULA_LENGTH = 1.5

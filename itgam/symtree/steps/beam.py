@@ -10,12 +10,12 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.symtree.budget import Budget
-from itgam.symtree.candidates import Block, Candidates
-from itgam.symtree.least_squares import DEPENDENT, least, orthonormal, squared_lengths
-from itgam.symtree.moves import Moves
-from itgam.symtree.restarts import pruned_back, with_fitted_exponents
-from itgam.symtree.score import Score
-from itgam.symtree.terms import Term
+from itgam.symtree.expression.terms import Term
+from itgam.symtree.numerics.least_squares import DEPENDENT, least, orthonormal, squared_lengths
+from itgam.symtree.numerics.score import Score
+from itgam.symtree.steps.candidates import Block, Candidates
+from itgam.symtree.steps.moves import Moves
+from itgam.symtree.steps.restarts import pruned_back, with_fitted_exponents
 
 #: The search ends when this many more terms have not improved the score.
 PATIENCE = 2

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.symtree.functions import COS, EXP, IDENTITY, LOG1P, SIN, SQRT, TAN, TANH
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.operators import Grammar
-from itgam.symtree.score import Score
-from itgam.symtree.terms import Sum, Term, Values, applied, variable
+from itgam.symtree.expression.functions import COS, EXP, IDENTITY, LOG1P, SIN, SQRT, TAN, TANH
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import Sum, Term, Values, applied, variable
+from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.numerics.score import Score
 
 _Z = variable(0)
 _MAX_RESCALED = 250

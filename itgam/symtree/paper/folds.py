@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from itgam.arrays import Floats
-from itgam.symtree.least_squares import Sample
+from itgam.symtree.numerics.least_squares import Sample
 
 _DEPENDENT = 1e-20
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement, permutations
 
-from itgam.symtree.functions import IDENTITY, PAPER_FUNCTIONS, SQRT, Function
-from itgam.symtree.intervals import Box
-from itgam.symtree.terms import ONE, Term, applied
+from itgam.symtree.expression.functions import IDENTITY, PAPER_FUNCTIONS, SQRT, Function
+from itgam.symtree.expression.intervals import Box
+from itgam.symtree.expression.terms import ONE, Term, applied
 
 
 def interaction(terms: Sequence[Term]) -> list[Term]:

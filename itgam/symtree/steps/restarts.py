@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.symtree.least_squares import DEPENDENT, Sample, best_pairs, orthonormal, squared_lengths
-from itgam.symtree.operators import Grammar
-from itgam.symtree.score import Score
-from itgam.symtree.terms import Term, monomial
+from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.terms import Term, monomial
+from itgam.symtree.numerics.least_squares import DEPENDENT, Sample, best_pairs, orthonormal, squared_lengths
+from itgam.symtree.numerics.score import Score
 
 _ROWS = 500
 _MAX_PAIRED = 400

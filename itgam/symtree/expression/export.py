@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from itgam.symtree.constants import simple_form
-from itgam.symtree.functions import EXP
-from itgam.symtree.terms import Factor, Sum
+from itgam.symtree.expression.constants import simple_form
+from itgam.symtree.expression.functions import EXP
+from itgam.symtree.expression.terms import Factor, Sum
 
 _SYMBOL = re.compile(r"([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+))?")
 _ESCAPES = {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", " ": r"\ ", "-": r"\text{-}"} | {

@@ -7,13 +7,13 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.symtree.budget import Budget
-from itgam.symtree.factors import FactorLibrary, log_sizes
-from itgam.symtree.functions import EXP, IDENTITY, LOG, SQRT
-from itgam.symtree.least_squares import Sample, best_pairs, least, orthonormal, squared_lengths
-from itgam.symtree.monomials import short_monomials
-from itgam.symtree.nonlinear import free_constants, refined
-from itgam.symtree.operators import Grammar, interaction_of
-from itgam.symtree.terms import ONE, Factor, Term, applied, monomial, variable, wrapped
+from itgam.symtree.expression.functions import EXP, IDENTITY, LOG, SQRT
+from itgam.symtree.expression.monomials import short_monomials
+from itgam.symtree.expression.operators import Grammar, interaction_of
+from itgam.symtree.expression.terms import ONE, Factor, Term, applied, monomial, variable, wrapped
+from itgam.symtree.numerics.least_squares import Sample, best_pairs, least, orthonormal, squared_lengths
+from itgam.symtree.numerics.nonlinear import free_constants, refined
+from itgam.symtree.steps.factors import FactorLibrary, log_sizes
 
 _MAX_COLUMNS = 10
 _SCREEN_ROWS = 256

@@ -23,9 +23,9 @@ from itgam.summary import ShowsSummary, Summary
 from itgam.symtree.budget import Budget
 from itgam.symtree.fitting import Outcome, search_beam, search_paper
 from itgam.symtree.formula import Formula
-from itgam.symtree.inputs import Feature, checked_target, feature_matrix, features_of, without_copies
-from itgam.symtree.least_squares import Sample
-from itgam.symtree.paper import PaperSettings
+from itgam.symtree.inputs import Variable, checked_target, feature_matrix, features_of, standard_sample
+from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.paper.search import PaperSettings
 from itgam.symtree.settings import check_width, checked_settings, grammar_for, start_for
 from itgam.symtree.tables import equations_table, terms_table
 
@@ -230,7 +230,7 @@ class SymTreeRegressor(Savable, ShowsSummary, RegressorMixin, BaseEstimator):
             raise InputError(f"No formula has {n_terms!r} terms. The sizes are {list(self.formulas_)}.")
         return self.formula_ if n_terms is None else self.formulas_[n_terms]
 
-    def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[tuple[Feature, ...], Sample]:
+    def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[tuple[Variable, ...], Sample]:
         frame = training_frame(self, X)
         y = target_series(y, frame)
         target, weights = checked_target(y), sample_weights(sample_weight, frame)
@@ -246,9 +246,9 @@ class SymTreeRegressor(Savable, ShowsSummary, RegressorMixin, BaseEstimator):
         check_width(features, len(frame))
         rows = feature_matrix(features, frame), target[kept], weights[kept]
         # The paper's folds are unshuffled, so its rows stay as they came.
-        return features, Sample(*rows) if self.search == "paper" else without_copies(*rows)
+        return features, Sample(*rows) if self.search == "paper" else standard_sample(*rows)
 
-    def _search(self, settings: dict[str, Any], features: Sequence[Feature], sample: Sample) -> Outcome:
+    def _search(self, settings: dict[str, Any], features: Sequence[Variable], sample: Sample) -> Outcome:
         grammar = grammar_for(settings, sample)
         start = start_for(self.start_terms, features, grammar, sample)
         with progress_bar(self.verbose, "Searching for a formula", "nodes") as bar:

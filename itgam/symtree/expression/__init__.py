@@ -1,0 +1,1 @@
+"""Terms and sums: their values, ranges, standard forms and printing."""

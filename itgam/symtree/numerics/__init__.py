@@ -1,0 +1,1 @@
+"""Least squares, the fit of inner constants, and the score."""

@@ -1,0 +1,1 @@
+"""The algorithm of de França (2018)."""
