@@ -19,12 +19,12 @@ from itgam.gam.fitting import Fit
 from itgam.gam.model import FittedGAM
 from itgam.gam.table import Subset
 from itgam.progress import progress_bar
-from itgam.selection import reasons
+from itgam.selection.explain import reasons
+from itgam.selection.explain.stability import selection_counts
 from itgam.selection.fitter import Fitter
 from itgam.selection.result import Selection
+from itgam.selection.run import Plan, select
 from itgam.selection.scorer import Scorer
-from itgam.selection.search import Plan, select
-from itgam.selection.stability import selection_counts
 
 _LIMITS = tuple(tenths / 10 for tenths in range(1, 11))
 

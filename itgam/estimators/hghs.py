@@ -25,14 +25,14 @@ from itgam.gam.design import Design
 from itgam.gam.encoding import Training
 from itgam.gam.model import FittedGAM
 from itgam.progress import progress_bar
-from itgam.selection.certificate import Certificate
 from itgam.selection.checkpoint import Checkpoint
 from itgam.selection.fitter import Fitter
-from itgam.selection.harmony import Harmony
 from itgam.selection.objective import CRITERIA
+from itgam.selection.proof.certificate import Certificate
 from itgam.selection.result import Selection, candidate_table
+from itgam.selection.run import SEARCHES, Plan, select
 from itgam.selection.scorer import Rules, Scorer
-from itgam.selection.search import SEARCHES, Plan, select
+from itgam.selection.search.harmony import Harmony
 from itgam.summary import Summary
 
 

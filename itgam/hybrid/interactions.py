@@ -9,8 +9,8 @@ from itgam.gam.encoding import Training
 from itgam.hybrid.product_tests import WAVES
 from itgam.hybrid.proposals import propose
 from itgam.selection.fitter import Fitter
+from itgam.selection.run import Plan, select
 from itgam.selection.scorer import Rules
-from itgam.selection.search import Plan, select
 
 
 def with_interactions(

@@ -16,7 +16,7 @@ from itgam.replicate.study import Study
 from itgam.replicate.verdicts import Claim, Share, verdict
 from itgam.report.page import Picture
 from itgam.selection.fitter import Fitter
-from itgam.selection.search import Plan, select
+from itgam.selection.run import Plan, select
 
 
 def run(study: Study) -> Result:

@@ -15,7 +15,7 @@ from itgam.replicate.result import Exhibit, Result
 from itgam.replicate.searches import named, open_scorer
 from itgam.replicate.study import Study
 from itgam.replicate.verdicts import Claim, verdict
-from itgam.selection.search import Plan, select
+from itgam.selection.run import Plan, select
 
 _DRAWS = 200_000
 _PICK, _DEFAULT = "the published subset, refitted", "default search"

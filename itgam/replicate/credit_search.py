@@ -13,9 +13,9 @@ from itgam.gam.table import Subset
 from itgam.replicate import kovacs
 from itgam.replicate.searches import named, open_scorer
 from itgam.replicate.study import Study
-from itgam.selection.harmony import Harmony, Individual, harmony_search
-from itgam.selection.published import evaluate_as_published
 from itgam.selection.scorer import Scorer
+from itgam.selection.search.harmony import Harmony, Individual, harmony_search
+from itgam.selection.search.published import evaluate_as_published
 
 
 def sampled(study: Study) -> Split:

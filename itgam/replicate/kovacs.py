@@ -4,7 +4,7 @@ They are from the summary of the thesis (Kovács 2021), and the result sheets of
 """
 
 from itgam.replicate.verdicts import Share
-from itgam.selection.harmony import Harmony
+from itgam.selection.search.harmony import Harmony
 
 CONCRETE_SEARCH = Harmony(population=20, generations=20, patience=5)
 CONCRETE_RUNS = 30

@@ -18,7 +18,7 @@ from itgam.replicate.searches import open_scorer
 from itgam.replicate.study import Study
 from itgam.replicate.verdicts import Claim, verdict
 from itgam.report.page import Picture
-from itgam.selection.harmony import Harmony
+from itgam.selection.search.harmony import Harmony
 
 _WORKERS = (4, 8, 12, 16, 32, 64)
 _NEAR = 0.9  # of Amdahl's limit; the dissertation counts 0.95 of it as met, and 0.76 as missed

@@ -19,8 +19,8 @@ from itgam.progress import progress_bar, show_dashboard
 from itgam.replicate.study import Study
 from itgam.selection.checkpoint import Checkpoint
 from itgam.selection.fitter import Fitter
-from itgam.selection.harmony import Harmony, Individual, harmony_search
 from itgam.selection.scorer import Rules, Scorer
+from itgam.selection.search.harmony import Harmony, Individual, harmony_search
 
 #: The dissertation's: 5% with no correction, worst concurvity of 0.5, and mgcv's ``r.sq``.
 RULES = Rules(0.05, criterion="r.sq")

@@ -12,7 +12,7 @@ from itgam.replicate.searches import Landscape
 from itgam.replicate.study import Study
 from itgam.replicate.verdicts import Claim, Share
 from itgam.report.page import Picture
-from itgam.selection.harmony import Harmony
+from itgam.selection.search.harmony import Harmony
 
 _BUDGET = 100  # distinct subsets: the 40% of the space on which the dissertation rests its answer to K4
 _INDIVIDUALS, _RESTARTS = 40, (1, 2, 4, 8)

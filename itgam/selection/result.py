@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from itgam.selection.certificate import Certificate
-from itgam.selection.reasons import rejection
+from itgam.selection.explain.reasons import rejection
+from itgam.selection.proof.certificate import Certificate
 from itgam.selection.scorer import Rules, Scorer
 
 

@@ -15,7 +15,7 @@ from itgam.gam.families import Family, get_family
 from itgam.gam.model import FittedGAM, Term
 from itgam.gam.response import Response
 from itgam.hybrid.pieces import Piece
-from itgam.selection.certificate import Certificate
+from itgam.selection.proof.certificate import Certificate
 from itgam.selection.result import Selection
 from itgam.selection.scorer import Rules
 from itgam.symtree.formula import Formula

@@ -11,7 +11,7 @@ from itgam.replicate.credit_search import recorded, simulated
 from itgam.replicate.scaling import _fit_on_threads
 from itgam.replicate.searches import open_scorer
 from itgam.selection.checkpoint import Checkpoint
-from itgam.selection.harmony import Harmony
+from itgam.selection.search.harmony import Harmony
 from tests.tables import mixed
 
 STUDY, SMALL = Study(verbose=False), Harmony(population=6, generations=2, restarts=2)

@@ -13,7 +13,7 @@ from itgam.replicate.replay import amdahl, makespan, replay
 from itgam.replicate.searches import Landscape
 from itgam.replicate.sensitivity import changed
 from itgam.replicate.verdicts import Share
-from itgam.selection.harmony import Harmony
+from itgam.selection.search.harmony import Harmony
 
 
 def test_intervals_are_those_of_newcombes_examples():

@@ -12,8 +12,8 @@ from sklearn.datasets import load_diabetes
 
 from itgam import HGHSRegressor
 from itgam.cluster.jobs import Job, open_pool, run_all
-from itgam.selection.bounds import least_deviance
 from itgam.selection.objective import Objective
+from itgam.selection.proof.bounds import least_deviance
 from itgam.selection.scorer import Scorer
 from tests.tables import BASIC_FAMILIES, draw_target, fitter_for, hghs, mixed
 

@@ -7,9 +7,9 @@ import pytest
 
 from itgam import HGHSRegressor
 from itgam.cluster.jobs import open_pool
-from itgam.selection.harmony import Harmony, Individual, better_than_average, harmony_search
+from itgam.selection.run import Plan, select
 from itgam.selection.scorer import Rules, Scorer
-from itgam.selection.search import Plan, select
+from itgam.selection.search.harmony import Harmony, Individual, better_than_average, harmony_search
 from tests.tables import fitter_for, mixed
 
 

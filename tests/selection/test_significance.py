@@ -6,7 +6,7 @@ import pytest
 
 from itgam import HGHSRegressor
 from itgam.cluster.jobs import open_pool
-from itgam.selection.significance import PValueBound
+from itgam.selection.proof.significance import PValueBound
 from tests.selection.test_certificate import brute_force, subsets_of
 from tests.tables import fitter_for
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from itgam.gam.table import Subset
-from itgam.selection.harmony import Individual
 from itgam.selection.scorer import Scorer, plus
+from itgam.selection.search.harmony import Individual
 
 
 def evaluate_as_published(scorer: Scorer, populations: list[list[Subset]]) -> list[list[Individual]]:

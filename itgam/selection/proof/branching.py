@@ -12,12 +12,12 @@ import numpy as np
 from itgam.cluster.jobs import Job, Lost
 from itgam.gam.fitting import Fit, fit_job
 from itgam.gam.table import Subset
-from itgam.selection.bounds import least_deviance
-from itgam.selection.certificate import Certificate
-from itgam.selection.forecast import Forecaster
-from itgam.selection.guided import Guide
+from itgam.selection.proof.bounds import least_deviance
+from itgam.selection.proof.certificate import Certificate
+from itgam.selection.proof.significance import PValueBound
 from itgam.selection.scorer import Candidate, Scorer, minus, plus
-from itgam.selection.significance import PValueBound
+from itgam.selection.search.forecast import Forecaster
+from itgam.selection.search.guided import Guide
 
 _SECONDS = 60  # as forecast from the shape of the table, so the budget is still a count
 _BATCH = 32

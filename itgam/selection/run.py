@@ -5,13 +5,13 @@ from functools import partial
 from typing import NamedTuple
 
 from itgam.errors import InputError
-from itgam.selection.certificate import Certificate
 from itgam.selection.fitter import Fitter
-from itgam.selection.guided import Guide
-from itgam.selection.harmony import Harmony, harmony_search
-from itgam.selection.proof import anticipate_proof, certify
-from itgam.selection.published import evaluate_as_published
+from itgam.selection.proof.branching import anticipate_proof, certify
+from itgam.selection.proof.certificate import Certificate
 from itgam.selection.scorer import Candidate, Rules, Scorer
+from itgam.selection.search.guided import Guide
+from itgam.selection.search.harmony import Harmony, harmony_search
+from itgam.selection.search.published import evaluate_as_published
 
 SEARCHES = ("guided", "dissertation")
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from itgam.gam.table import Subset
-from itgam.selection.forecast import Forecaster
 from itgam.selection.scorer import Candidate, Scorer, minus, plus
+from itgam.selection.search.forecast import Forecaster
 
 EXPLANATION = (
     "status",

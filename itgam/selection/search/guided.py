@@ -3,9 +3,9 @@
 import numpy as np
 
 from itgam.gam.table import Subset
-from itgam.selection.forecast import Forecaster
-from itgam.selection.harmony import Individual
 from itgam.selection.scorer import Candidate, Scorer, minus
+from itgam.selection.search.forecast import Forecaster
+from itgam.selection.search.harmony import Individual
 
 _MARGIN = 4.0  # of χ²: how far behind the best a forecast may be and still earn a fit
 _BATCH = 4  # fixed, so that the answer does not depend on the number of workers
@@ -25,7 +25,7 @@ class Guide:
         self._follow(scorer.best())
 
     def evaluate(self, populations: list[list[Subset]]) -> list[list[Individual]]:
-        """See `itgam.selection.harmony.harmony_search`."""
+        """See `itgam.selection.search.harmony.harmony_search`."""
         repaired = [self._improved(population) for population in populations]
         self._pending.update(subset for population in repaired for subset in population)
         self._polish()

@@ -10,8 +10,8 @@ from itgam.cluster.jobs import InlinePool, Job, Pool
 from itgam.errors import FitError, InputError
 from itgam.gam.design import Design
 from itgam.selection.fitter import Fitter
+from itgam.selection.run import Plan, select
 from itgam.selection.scorer import Rules
-from itgam.selection.search import Plan, select
 
 
 def selection_counts(

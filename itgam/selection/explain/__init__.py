@@ -1,0 +1,1 @@
+"""Questions about a finished selection: why, at what price, and how surely."""

@@ -1,0 +1,1 @@
+"""The proof that no admissible subset scores higher than the selected one."""
