@@ -11,6 +11,8 @@ dependencies:
   - r-mgcv >=1.9_4
   - rpy2 >=3.6
   - distributed
+  - cloudpickle
+  - cryptography
   - bokeh
   # Numerics
   - numpy
@@ -26,6 +28,7 @@ dependencies:
   - pyarrow
   - rdata
   - pooch
+  - filelock
   # What people see
   - typer
   - tqdm

@@ -21,8 +21,10 @@ def progress_bar(verbose: bool | None, description: str, unit: str, total: int |
     class Bar(tqdm):
         # tqdm's own lock is shared between processes, and is reported as leaked when a worker is ended.
         _lock = _LOCK
+        monitor_interval = 0  # else each bar starts a thread that never ends
 
-    return Bar(desc=description, unit=f" {unit}", total=total, leave=False, disable=not is_watched(verbose))
+    is_hidden = not is_watched(verbose)
+    return Bar(desc=description, unit=f" {unit}", total=total, miniters=1, leave=False, disable=is_hidden)
 
 
 def tell(text: str) -> None:

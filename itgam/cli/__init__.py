@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from itgam import __version__
+from itgam.cli import output
 from itgam.cli.compare import compare
 from itgam.cli.formula import formula
 from itgam.cli.options import with_reading_options
-from itgam.cli.output import show_warning
 from itgam.cli.predict import predict
 from itgam.cli.replicate import replicate
 from itgam.cli.select import select
@@ -32,8 +32,9 @@ def about(version: Annotated[bool, typer.Option("--version", help="Show the vers
 
 def main() -> None:
     """Run the command. What the user can put right ends with one message and status 1."""
-    warnings.showwarning = show_warning
+    warnings.showwarning = output.show_warning
     try:
-        app(prog_name="itgam")
+        with output.command():
+            app(prog_name="itgam")
     except (ItgamError, OSError) as error:
         sys.exit(f"Error: {error}")

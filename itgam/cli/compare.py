@@ -38,10 +38,12 @@ def compare(
 ) -> None:
     """Compare HGHS with other ways to choose features, by accuracy and concurvity."""
     from itgam import comparison
+    from itgam.cli.checks import check_test_columns
     from itgam.cli.inputs import read_rows
 
     output.prepare_folder(out, force, _TABLE, output.REPORT)
     rows, test_rows = read_rows(table, test, target, None, reading)
+    check_test_columns(rows, test_rows, test)
     result = comparison.compare(
         *rows[:2],
         *(test_rows or ())[:2],
@@ -77,7 +79,7 @@ def _as_json(result: "Comparison") -> dict[str, Any]:
 
 
 def _write(result: "Comparison", folder: Path, force: bool) -> None:
-    from itgam.data.writing import csv_bytes, write_atomically
+    from itgam.data.writing import csv_bytes, write_together
     from itgam.report.page import Block, Picture, render
 
     summary, table = result.summary(), result.table
@@ -89,6 +91,5 @@ def _write(result: "Comparison", folder: Path, force: bool) -> None:
     }
     report = render(f"Methods compared for {result.observed.name}", sections)
     rows = csv_bytes(table.assign(features=table["features"].map(", ".join)).reset_index())
-    for name, content in {_TABLE: rows, output.REPORT: report.encode()}.items():
-        write_atomically(folder / name, content, force)
+    write_together(folder, {_TABLE: rows, output.REPORT: report.encode()}, force)
     output.say(f"Wrote {folder / _TABLE}, {folder / output.REPORT}.")

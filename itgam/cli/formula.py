@@ -25,16 +25,19 @@ def formula(
     max_time: Annotated[float | None, Option(help="A budget of seconds for the search.")] = None,
 ) -> None:
     """Find a short formula for a column. This needs no R."""
+    from itgam.cli.checks import check_test_columns
     from itgam.cli.inputs import describe_inputs, read_rows
     from itgam.estimators.holdout import held_out
     from itgam.estimators.symtree import SymTreeRegressor
 
     output.prepare_folder(out, force, output.MODEL, output.REPORT)
     rows, test_rows = read_rows(table, test, target, weights, reading)
+    check_test_columns(rows, test_rows, test)
     model = SymTreeRegressor(
         search, max_terms=max_terms, functions=function, wide_forms=wide_forms, max_time=max_time
     )
     model.fit(*rows)
+    output.keep_model(out, model)
     if not json:
         print(model.summary(), flush=True)
     trial = held_out(model, rows, test_rows) if test or out else None

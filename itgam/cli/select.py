@@ -38,6 +38,7 @@ def select(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Select the best GAM whose features are significant and do not explain one another."""
+    from itgam.cli.checks import check_test_columns
     from itgam.cli.inputs import describe_inputs, read_rows
     from itgam.data.reading import find_column
     from itgam.estimators.holdout import held_out
@@ -45,6 +46,7 @@ def select(
 
     output.prepare_folder(out, force, output.MODEL, output.REPORT, *[_FORMULA] * formula)
     rows, test_rows = read_rows(table, test, target, weights, reading)
+    check_test_columns(rows, test_rows, test)
     settings: dict[str, Any] = {
         "offset": offset and find_column(rows.X, offset),
         "exposure": exposure and find_column(rows.X, exposure),
@@ -65,6 +67,7 @@ def select(
         family, reason = infer_family(*rows, **settings)
         output.say(f"Family: {family}, because {reason}. Choose another with --family.")
     model = selector_for(family, **settings).fit(*rows)
+    output.keep_model(out, model)
     if not json:
         print(model.summary(), flush=True)
     trial = held_out(model, rows, test_rows, certify=False) if test or out or formula else None

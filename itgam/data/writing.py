@@ -3,8 +3,10 @@
 import io
 import os
 import re
-import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TextIO
 
 import pandas as pd
@@ -21,21 +23,67 @@ def check_free(path: str | os.PathLike[str], remedy: str) -> None:
         raise InputError(f"{path} already exists. Choose another place, or {remedy} to replace it.")
 
 
+@contextmanager
+def reserve(path: Path) -> Iterator[None]:
+    """Keep other runs from a file that this one will write. A run that is killed holds nothing."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    marker = path.with_name(f".{path.name}.lock")
+    lock = FileLock(marker, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"Another run is going to write {path}. Wait for it, or choose another place."
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows removes no file that is open
+            marker.unlink()
+        lock.release()
+
+
 def write_atomically(path: str | os.PathLike[str], content: bytes, overwrite: bool) -> None:
     """Write a file so that a crash leaves either the old one or the new one."""
+    write_together(Path(path).parent, {Path(path).name: content}, overwrite)
+
+
+def write_together(
+    folder: Path, files: Mapping[str, bytes | Callable[[Path], object]], overwrite: bool
+) -> None:
+    """Write files that belong together. If one cannot be written, as on a full disk, none is changed.
+
+    Parameters
+    ----------
+    folder : Path
+    files : dict
+        For each name, the content, or a function that writes it to the path that it is given.
+    overwrite : bool
+    """
     if not overwrite:
-        check_free(path, "pass overwrite=True")
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+        for name in files:
+            check_free(folder / name, "pass overwrite=True")
+    folder.mkdir(parents=True, exist_ok=True)
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        with TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
+            for name, content in files.items():
+                _write_to_disk(Path(drafts, name), content)
+            for name in files:
+                Path(drafts, name).replace(folder / name)
+    except OSError as error:
+        # The error would name a draft, or no file at all.
+        raise OSError(error.errno, error.strerror, ", ".join(str(folder / name) for name in files)) from None
+
+
+def _write_to_disk(path: Path, content: bytes | Callable[[Path], object]) -> None:
+    if callable(content):
+        content(path)
+    else:
+        path.write_bytes(content)
+    with path.open("ab") as file:
+        os.fsync(file.fileno())
 
 
 def write_table(frame: pd.DataFrame, path_or_stream: str | os.PathLike[str] | TextIO) -> None:

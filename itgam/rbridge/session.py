@@ -53,6 +53,10 @@ def call(function: str, **arguments: Any) -> dict[str, Any]:
 def _rinterface() -> Any:
     if home := find_r():
         os.environ["R_HOME"] = home
+    # R would run the working folder's .Rprofile and obey its .Renviron, and so would the Rscript that rpy2
+    # calls, which takes no options. The user's own .Renviron stays, since it may say where mgcv is.
+    os.environ["R_PROFILE_USER"] = os.devnull
+    os.environ["R_ENVIRON_USER"] = os.environ.get("R_ENVIRON_USER") or os.path.expanduser("~/.Renviron")
     # Loading only what mgcv needs, and not compiling our few calls, halves the start.
     os.environ.update(R_DEFAULT_PACKAGES="utils", R_ENABLE_JIT="0")
     try:
