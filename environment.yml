@@ -23,9 +23,11 @@ dependencies:
   - threadpoolctl
   - sympy
   # Files
-  - charset-normalizer
+  - beautifulsoup4
   - openpyxl
   - pyarrow
+  - pyreadstat
+  - python-calamine
   - rdata
   - pooch
   - filelock
@@ -40,6 +42,8 @@ dependencies:
   - pytest
   - hypothesis
   - nbclient
+  - odfpy
+  - xlwt
   - psutil
   - ruff
   - mypy

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pandas as pd
 import pooch
 
-from itgam.data.reading.rfiles import read_r_tables
+from itgam.data.reading import read_table
 from itgam.errors import SetupError, unknown_name
 
 _HOST = "https://raw.githubusercontent.com"
@@ -159,7 +159,7 @@ def _credit_table(table: pd.DataFrame, dummies: bool) -> pd.DataFrame:
 
 
 def _r_tables(folder: str) -> list[pd.DataFrame]:
-    return [read_r_tables(path)[path.stem] for path in _fetch(folder, "train.Rda", "test.Rda")]
+    return [read_table(path) for path in _fetch(folder, "train.Rda", "test.Rda")]
 
 
 def _split(train: pd.DataFrame, test: pd.DataFrame) -> Split:

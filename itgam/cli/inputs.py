@@ -28,7 +28,7 @@ def read_rows(
     if test_path is None:
         return training, None
     columns, _ = describe_columns(pd.concat([part for part in training if part is not None], axis=1))
-    table = read(test_path, replace(reading, exclude=None, categorical=None), columns)
+    table = read(test_path, replace(reading, exclude=None, categorical=None, numeric=None), columns)
     try:
         return training, _rows(table, target, weights)
     except InputError as error:

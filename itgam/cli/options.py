@@ -9,7 +9,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-TableFile = Annotated[Path, Argument(help="A CSV, TSV, Excel, Parquet, .rds or .Rda file.", metavar="TABLE")]
+TableFile = Annotated[
+    Path,
+    Argument(
+        help="A CSV file, a workbook, or a Parquet, Feather, R, Stata, SPSS or SAS file.", metavar="TABLE"
+    ),
+]
 Target = Annotated[str, Option(help="The column to predict.")]
 TestFile = Annotated[Path | None, Option(help="A table of rows to measure performance on.")]
 Weights = Annotated[str | None, Option(help="A column of sample weights.")]
@@ -33,7 +38,12 @@ class Reading:
 
     exclude: Annotated[list[str] | None, _reading("A column to ignore. Repeat it for more.")] = None
     categorical: Annotated[list[str] | None, _reading("A column of codes to read as labels.")] = None
-    sheet: Annotated[str | None, _reading("The sheet, or the data frame of an .Rda file.")] = None
+    numeric: Annotated[
+        list[str] | None, _reading("A column of measurements that look like codes or row numbers.")
+    ] = None
+    sheet: Annotated[
+        str | None, _reading("The sheet, the data frame of an .Rda file, or the file in a .zip.")
+    ] = None
     header_row: Annotated[int | None, _reading("The row with the column names.")] = None
     delimiter: Annotated[str | None, _reading("The character between cells.")] = None
     decimal: Annotated[str | None, _reading("The decimal mark: . or ,")] = None

@@ -1,1 +1,1 @@
-"""Tables: `reading` turns files into DataFrames, and the modules beside it turn those into checked columns."""
+"""Tables: `reading` turns files into DataFrames, and the modules beside it check their columns."""

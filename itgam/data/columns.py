@@ -1,7 +1,8 @@
 """What each column of a table holds, and its values as numbers."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import ROUND_UP, Context
 from typing import Literal
 
 import numpy as np
@@ -10,13 +11,15 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype, is_scalar
 
 from itgam.arrays import Floats
+from itgam.data import times
+from itgam.data.remarks import written_unit
 from itgam.errors import InputError
 
 Kind = Literal["number", "date", "category"]
 
 MAX_LEVELS = 500
-_DAY = pd.Timedelta(days=1)
-_EPOCH = pd.Timestamp(0, tz="UTC")
+# The unit of a column of durations. They are counted in days.
+DURATION = "duration"
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,20 @@ class Column:
     kind : {"number", "date", "category"}
     levels : tuple of str
         The labels of a category, in the order of their codes.
+    unit : str or None
+        What its numbers were written in: ``"%"``, ``"kg"`` and the like, `DURATION`, or ``""`` for nothing.
+    largest : float or None
+        Their largest size, rounded up to one digit. It tells percentages from fractions in later tables.
+    zoned : bool or None
+        Whether its times had a time zone. None, here and above, is not known, and nothing is then checked.
     """
 
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
+    unit: str | None = field(default=None, compare=False)
+    largest: float | None = field(default=None, compare=False)
+    zoned: bool | None = field(default=None, compare=False)
 
     def encode(self, frame: pd.DataFrame) -> Floats:
         """The column's values as numbers, days since 1970, or level codes. Missing values are NaN."""
@@ -42,7 +54,16 @@ class Column:
         values = frame[self.name]
         if self.kind == "category":
             return self._codes(values)
-        return _days(values) if self.kind == "date" else as_numbers(values)
+        if self.kind == "date":
+            return self._days(values)
+        if self.unit == "%" and written_unit(frame, self.name) != "%":
+            return self._fractions(values)
+        if self.unit not in (None, DURATION, "days") and values.count() and times.holds_durations(values):
+            raise InputError(
+                f"Column {self.name!r} holds durations, but the training rows had plain numbers. Convert it "
+                "to numbers in their unit."
+            )
+        return as_numbers(values)
 
     def knows(self, frame: pd.DataFrame, missing: bool) -> NDArray[np.bool_]:
         """Which rows have no level that is new. A missing value counts as known if `missing` is true."""
@@ -57,7 +78,43 @@ class Column:
             return pd.Series(
                 pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), self.levels)
             )
-        return pd.Series(_EPOCH + pd.to_timedelta(values, unit="D") if self.kind == "date" else values)
+        if self.kind == "number":
+            return pd.Series(values)
+        stamps = pd.Series(times.EPOCH + pd.to_timedelta(values, unit="D"))
+        return stamps.dt.tz_localize(None) if self.zoned is False else stamps
+
+    def _days(self, values: pd.Series) -> Floats:
+        stamps = times.as_timestamps(values)
+        is_filled = values.notna().to_numpy()
+        unread = is_filled & stamps.isna().to_numpy()
+        if unread.any():
+            raise InputError(
+                f"{first_cell(values, unread)}, where a date is expected. Write it as YYYY-MM-DD."
+            )
+        if self.zoned is not None and is_filled.any() and is_zoned(values) != self.zoned:
+            fault = (
+                "without a time zone, but the training rows had one. Add it, as in 2024-01-31T12:00+01:00"
+                if self.zoned
+                else "with a time zone, but the training rows had none. Give the local time alone"
+            )
+            raise InputError(f"{first_cell(values, is_filled)}, {fault}.")
+        return ((stamps - times.EPOCH) / times.DAY).to_numpy(dtype=float, na_value=np.nan)
+
+    def _fractions(self, values: pd.Series) -> Floats:
+        """Values for a column whose training rows had percent signs, where 12.5 would mean 1,250%."""
+        if infer_dtype(values) == "string" and values.dropna().str.endswith("%").all():
+            return as_numbers(values.str.removesuffix("%")) / 100
+        fractions = as_numbers(values)
+        if self.largest:
+            # Up to twice the training range is believed, and up to 100% where that is within ten times it.
+            # A percentage that has lost its sign is a hundred times too large.
+            is_too_large = np.abs(fractions) > np.clip(1, 2 * self.largest, 10 * self.largest)
+            if is_too_large.any():
+                raise InputError(
+                    f"{first_cell(values, is_too_large)}, but the training rows had percent signs, and none "
+                    f"was above {100 * self.largest:g}%. Add the signs, or write 12.5% as 0.125."
+                )
+        return fractions
 
     def _codes(self, values: pd.Series) -> Floats:
         positions, distinct = pd.factorize(values)
@@ -91,8 +148,7 @@ def describe_columns(
     columns, left_out = [], {}
     for name in frame.columns:
         values = frame[name]
-        kind = "category" if name in categorical else _kind(values)
-        column = Column(name, kind, _levels(values) if kind == "category" else ())
+        column = describe_column(frame, name, "category" if name in categorical else _kind(values))
         if len(column.levels) > max(20, values.count() / 2):
             left_out[name] = f"looks like an identifier ({len(column.levels):,} different labels)"
         elif len(column.levels) > MAX_LEVELS:
@@ -108,6 +164,21 @@ def describe_columns(
     return columns, left_out
 
 
+def describe_column(frame: pd.DataFrame, name: str, kind: Kind) -> Column:
+    """A training column of a given kind, with what is needed to check the same column in later tables."""
+    values = frame[name]
+    if kind == "category":
+        return Column(name, kind, _levels(values))
+    if kind == "date":
+        is_date = times.as_timestamps(values).notna().to_numpy()
+        return Column(name, kind, zoned=is_zoned(values[is_date]))
+    largest = float(np.abs(np.nan_to_num(as_numbers(values))).max(initial=0))
+    # One digit is enough, and gives away no row's value.
+    rounded = float(Context(prec=1, rounding=ROUND_UP).create_decimal(repr(largest)))
+    unit = DURATION if times.holds_durations(values) else written_unit(frame, name)
+    return Column(name, kind, unit=unit, largest=rounded)
+
+
 def date_names(columns: Iterable[Column]) -> list[str]:
     """The columns that count days since 1970."""
     return [column.name for column in columns if column.kind == "date"]
@@ -115,8 +186,8 @@ def date_names(columns: Iterable[Column]) -> list[str]:
 
 def as_numbers(values: pd.Series) -> Floats:
     """A column as floats, with NaN where it is missing. Words and infinities are errors that name the row."""
-    if values.dtype.kind == "m":
-        values = values / _DAY
+    if times.holds_durations(values):
+        values = times.as_durations(values) / times.DAY
     if is_complex_dtype(values) or values.dtype.kind == "M":
         raise InputError(f"Column {values.name!r} holds {values.dtype} values. Convert it to real numbers.")
     numbers = _parsed(values)
@@ -128,6 +199,18 @@ def as_numbers(values: pd.Series) -> Floats:
             f"{first_cell(values, np.isinf(numbers))}. Replace infinite values, or drop those rows."
         )
     return numbers
+
+
+def is_zoned(values: pd.Series) -> bool:
+    """Whether a column's times have a time zone. Some with one and some without are an error."""
+    has_zone = times.has_zone(values)
+    lacks_zone = values.notna().to_numpy() & ~has_zone
+    if has_zone.any() and lacks_zone.any():
+        raise InputError(
+            f"{first_cell(values, lacks_zone)}, without the time zone that its other cells have. Give every "
+            "time a zone, or none."
+        )
+    return bool(has_zone.any())
 
 
 def label(value: object) -> str:
@@ -162,10 +245,11 @@ def words_are_slips(counts: NDArray[np.int64], is_value: NDArray[np.bool_]) -> b
         Which of those cells are numbers, or dates.
     """
     words, values = counts[~is_value].sum(), counts[is_value].sum()
+    # Labels such as 2, 4 and "5+" have few distinct numbers. A dozen allows for months and scales of ten.
     many_values = is_value.sum() > max(12, int((~is_value).sum()))
     few_words = 0 < words <= 0.1 * counts.sum()
-    # In a short table one slip is already more than a tenth.
-    lone_words = 0 < words == (~is_value).sum() < values
+    # In a short table one slip is already more than a tenth. Slips differ from labels in not being repeated.
+    lone_words = 0 < words < values and (counts[~is_value] == 1).all()
     return bool(many_values or few_words or lone_words)
 
 
@@ -175,29 +259,25 @@ def _parsed(values: pd.Series) -> Floats:
     return values.to_numpy(dtype=float, na_value=np.nan)
 
 
-def _days(values: pd.Series) -> Floats:
-    stamps = pd.to_datetime(values, utc=True, format="ISO8601", errors="coerce")
-    unread = (stamps.isna() & values.notna()).to_numpy()
-    if unread.any():
-        raise InputError(f"{first_cell(values, unread)}, where a date is expected. Write it as YYYY-MM-DD.")
-    return ((stamps - _EPOCH) / _DAY).to_numpy(dtype=float, na_value=np.nan)
-
-
 def _kind(values: pd.Series) -> Kind:
     content = infer_dtype(values)
-    if content == "categorical":
+    if content in ("categorical", "interval"):
         return "category"
-    if content in ("datetime64", "datetime", "date"):
+    if times.holds_dates(values):
         return "date"
-    if content not in ("string", "mixed", "mixed-integer"):
+    if content not in ("string", "mixed", "mixed-integer") or times.holds_durations(values):
         return "number"
     if content != "string" and not all(map(is_scalar, values)):
         cell = first_cell(values, ~values.map(is_scalar).to_numpy(dtype=bool))
         raise TypeError(f"{cell}. Each argument must be a string or a number.")
-    # Text that is mostly numbers is a numeric column with a slip in it, which `as_numbers` then reports.
-    # A few numerals and nothing else are codes that someone made text on purpose.
     counts = values.value_counts()
-    is_numeral = np.isfinite(_parsed(counts.index.to_series()))
+    cells = counts.index.to_series()
+    # Text that is mostly dates or numbers is such a column with a slip in it, which `encode` then reports.
+    is_date = times.is_iso_date(cells)
+    if is_date.any() and (is_date.all() or words_are_slips(counts.to_numpy(), is_date)):
+        return "date"
+    # A few numerals and nothing else are codes that someone made text on purpose.
+    is_numeral = np.isfinite(_parsed(cells))
     return "number" if words_are_slips(counts.to_numpy(), is_numeral) else "category"
 
 

@@ -12,10 +12,16 @@ from itgam.errors import InputError
 
 
 def training_frame(estimator: Any, X: Any) -> pd.DataFrame:
-    """Check the `X` given to ``fit``, and set ``n_features_in_`` and ``feature_names_in_``."""
-    frame, is_named = _as_frame(X)
+    """Check the `X` given to ``fit``, and set ``n_features_in_`` and, for a table, ``feature_names_in_``.
+
+    The columns of an array, and those of a table that are labelled 0, 1, ..., are named x0, x1, ...
+    """
+    frame, is_table = _as_frame(X)
+    if np.array_equal(frame.columns, np.arange(frame.shape[1])):
+        frame = frame.set_axis(_default_names(frame.shape[1]), axis=1)
+    frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     estimator.n_features_in_ = frame.shape[1]
-    if is_named:
+    if is_table:
         estimator.feature_names_in_ = frame.columns.to_numpy(dtype=object)
     else:
         vars(estimator).pop("feature_names_in_", None)
@@ -25,18 +31,34 @@ def training_frame(estimator: Any, X: Any) -> pd.DataFrame:
 def prediction_frame(estimator: Any, X: Any) -> pd.DataFrame:
     """Check the `X` given to a fitted estimator.
 
-    Columns are matched by name where both tables have names, so their order is free and only those that
-    the model uses are needed. Otherwise they are matched by position.
+    Columns are matched by name where both tables have names, whole numbers included, so their order is free
+    and only those that the model uses are needed. Otherwise they are matched by position.
     """
-    frame, is_named = _as_frame(X)
-    if is_named and hasattr(estimator, "feature_names_in_"):
+    frame, is_table = _as_frame(X)
+    frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
+    given, names = list(frame.columns), input_names(estimator)
+    positions = _positions(len(names))
+    if is_table and hasattr(estimator, "feature_names_in_"):
+        if not set(given).isdisjoint(names):
+            return frame
+        if names == _default_names(len(names)):
+            if not set(given).isdisjoint(positions):
+                return frame.rename(columns=dict(zip(positions, names, strict=True)))
+        elif given != _positions(len(given)):
+            return frame  # A column that the model needs is reported when it is read.
+    elif sorted(given) == sorted(names):
         return frame
-    if frame.shape[1] != estimator.n_features_in_:
+    elif given != positions and sorted(given) == sorted(positions):
         raise InputError(
-            f"X has {frame.shape[1]} features, but {type(estimator).__name__} is expecting "
-            f"{estimator.n_features_in_} features as input."
+            f"The columns are labelled {', '.join(given[:6])}, out of order, and the model was fitted "
+            "without labels. Put them in the order of the training columns, and pass X.to_numpy()."
         )
-    return frame.set_axis(input_names(estimator), axis=1)
+    if len(given) != len(names):
+        raise InputError(
+            f"X has {len(given)} features, but {type(estimator).__name__} is expecting {len(names)} features "
+            "as input."
+        )
+    return frame.set_axis(names, axis=1)
 
 
 def input_names(estimator: Any) -> list[str]:
@@ -55,16 +77,20 @@ def _default_names(count: int) -> list[str]:
     return [f"x{j}" for j in range(count)]
 
 
+def _positions(count: int) -> list[str]:
+    return [str(j) for j in range(count)]
+
+
 def _as_frame(X: Any) -> tuple[pd.DataFrame, bool]:
+    """`X` as a DataFrame, and whether it came as a table and not as an array."""
     if not isinstance(X, pd.DataFrame) and hasattr(X, "to_pandas"):
         X = X.to_pandas()
-    if not isinstance(X, pd.DataFrame):
+    is_table = isinstance(X, pd.DataFrame)
+    if not is_table:
         # A list of mixed rows would otherwise become an array of text.
         array = check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
         X = pd.DataFrame(array)
     if 0 in X.shape:
         raise InputError(f"The table has {X.shape[0]} rows and {X.shape[1]} columns; it needs some of each.")
-    is_named = not np.array_equal(X.columns, np.arange(X.shape[1]))
-    names = [str(name) for name in X.columns] if is_named else _default_names(X.shape[1])
-    check_distinct(names)
-    return X.set_axis(names, axis=1).infer_objects(), is_named
+    check_distinct(map(str, X.columns))
+    return X.infer_objects(), is_table

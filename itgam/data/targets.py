@@ -54,9 +54,10 @@ def two_classes(y: pd.Series) -> np.ndarray:
     if len(labels) > 2 and labels.dtype.kind == "f" and type_of_target(labels) == "continuous":
         raise InputError(f"Unknown label type: the target {y.name!r} is continuous. Use a regressor for it.")
     if len(labels) > 2:
-        shown = ", ".join(repr(label(value)) for value in labels[:6]) + ", ..." * (len(labels) > 6)
+        shown = ", ".join(repr(label(value)) for value in labels[:6])
+        more = ", ..." if len(labels) > 6 else ""
         raise InputError(
             f"Only binary classification is supported, and the target {y.name!r} has {len(labels)} classes "
-            f"({shown}). Recode it as one class against the rest."
+            f"({shown}{more}). Recode it as one class against the rest."
         )
     return np.sort(labels) if labels.dtype != object else np.array(sorted(labels, key=str), dtype=object)

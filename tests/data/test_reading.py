@@ -1,5 +1,7 @@
 """Ambiguous files, the options that settle them, and second tables."""
 
+from datetime import time, timedelta
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -63,7 +65,7 @@ def test_dates_in_both_orders_are_refused(read):
 
 
 def test_zones_become_utc(read):
-    assert read("when,y\n2024-01-01T01:30+01:00,1\n").when[2] == pd.Timestamp("2024-01-01 00:30")
+    assert read("when,y\n2024-01-01T01:30+01:00,1\n").when[2] == pd.Timestamp("2024-01-01 00:30Z")
 
 
 def test_labels_that_look_like_gaps(read):
@@ -114,6 +116,12 @@ def test_one_column(read):
     assert list(read("x\n1.234\n2.345\n").x) == [1.234, 2.345]
 
 
+@pytest.mark.parametrize("text", ["Δx", "ER−", "µm²", "Győr", "Ø", "≥5", "×÷±§", "年齢", "Ã©", "½°"])
+def test_valid_utf8_is_read_as_utf8(read, notes, text):
+    table = read(f"{text},y\nx{text},1\n")
+    assert (table.columns[0], table.iloc[0, 0], notes) == (text, f"x{text}", [])
+
+
 def test_header_row_delimiter_and_encoding(read):
     assert list(read("2023,2024\n1,2\n", header_row=1)) == ["2023", "2024"]
     assert read("város:y\nGyőr:1\n".encode("cp1250"), encoding="cp1250", delimiter=":").város[2] == "Győr"
@@ -127,7 +135,11 @@ def test_header_row_delimiter_and_encoding(read):
         ({"delimiter": "tab"}, "one character"),
         ({"header_row": 9}, "Row 9 is empty"),
         ({"categorical": ["weigth"]}, "Did you mean 'weight'"),
-        ({"name": "table.xls"}, "Save the table as"),
+        ({"numeric": ["y"], "categorical": ["Y"]}, "both numeric and categorical"),
+        ({"name": "table.numbers"}, "Save the table as"),
+        ({"name": "table.xls"}, "cannot be read as an Excel"),
+        ({"name": "table.sav"}, "cannot be read as an SPSS"),
+        ({"name": "table.csv.gz"}, "cannot be read as a .gz"),
         ({"name": "table.xlsx"}, "cannot be read as an Excel"),
         ({"name": "table.parquet"}, "cannot be read as Parquet"),
         ({"name": "table.rds"}, "cannot be read as an R file"),
@@ -166,6 +178,30 @@ def test_a_choice_of_sheets(tmp_path):
 def test_cells_merged_downwards_fill_their_rows(tmp_path):
     path = workbook(tmp_path, merge="A2:A3", Data=[["site", "y"], ["a", 1], [None, 2], ["b", 3]])
     assert list(read_table(path).site) == ["a", "a", "b"]
+
+
+def test_cells_stored_as_numbers_are_never_ambiguous(tmp_path):
+    rows = [["a", "b", "mixed"], [1.234, "2,5", 1.125], [5.678, "3,5", "0,5"]]
+    for options in ({}, {"decimal": ","}):
+        table = read_table(workbook(tmp_path, Data=rows), **options)
+        assert table.to_dict("list") == {"a": [1.234, 5.678], "b": [2.5, 3.5], "mixed": [1.125, 0.5]}
+
+
+def test_percent_formats_and_durations_in_a_workbook(tmp_path):
+    rows = [
+        ["rate", "wait", "at"],
+        [0.01234, timedelta(hours=36), time(6)],
+        ["5%", timedelta(hours=6), time(18)],
+    ]
+    book = openpyxl.load_workbook(path := workbook(tmp_path, Data=rows))
+    with pytest.raises(InputError, match=r"'0.01234' in row 2, where a percentage"):
+        read_table(path)
+    book["Data"]["A2"].number_format = "0.0%"
+    book.save(path)
+    table = read_table(path, note=lambda sentence: None)
+    columns, _ = describe_columns(table)
+    assert [list(column.encode(table)) for column in columns] == [[0.01234, 0.05], [1.5, 0.25], [0.25, 0.75]]
+    assert [column.unit for column in columns] == ["%", "duration", "duration"]
 
 
 def test_a_formula_without_a_result_is_not_a_gap(tmp_path):
@@ -218,6 +254,47 @@ def test_columns_learned_from_a_file_encode_it_again(read):
     assert [column.kind for column in columns] == ["number", "category", "date", "number"]
     for column in columns:
         np.testing.assert_equal(column.encode(second), column.encode(first))
+
+
+@pytest.mark.parametrize(
+    ("training", "later", "expected"),
+    [
+        (("2%", "30%"), "12.5%", 0.125),
+        (("2%", "30%"), "500%", 5),
+        (("2%", "30%"), "0.125", 0.125),
+        (("2%", "30%"), "12.5", "'12.5' in row 2, but the training rows had percent signs"),
+        (("0.1%", "0.9%"), "0.5", "percent signs"),
+        (("0.02", "0.3"), "12.5%", 0.125),
+        (("2", "30"), "12.5%", "training rows had none"),
+        (("0.1", "0.9"), "0.5%", "training rows had none"),
+        (("2 kg", "30 kg"), "12 kg", 12),
+        (("$2", "$30"), "12", 12),
+        (("$2", "$30"), "€12", "is in '€', but the training rows had '[$]'"),
+        (("1:30:00", "2 days 00:00:00"), "36:00:00", 1.5),
+        (("1:30:00", "2 days 00:00:00"), "36", "where a duration"),
+        (("2024-01-01T10:00+01:00", "2024-06-01T10:00+02:00"), "1970-01-02T06:00+06:00", 1),
+        (("2024-01-01T10:00+01:00", "2024-06-01T10:00+02:00"), "2024-03-01 10:00", "without a time zone"),
+        (("2024-01-01 10:00", "2024-06-01 10:00"), "2024-03-01T10:00+09:00", "with a time zone"),
+        (("2024-01-01 10:00", "2024-06-01T10:00Z"), "", "row 2, without the time zone that its other"),
+    ],
+)
+def test_a_second_table_means_what_the_first_did_or_is_refused(read, training, later, expected):
+    def encoded():
+        columns, _ = describe_columns(read("x,y\n{},1\n{},2\n".format(*training)))
+        return columns[0].encode(read(f"x,y\n{later},1\n", like=columns))[0]
+
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            encoded()
+    else:
+        assert encoded() == expected
+
+
+def test_a_dataframe_is_held_to_the_percent_signs_of_a_training_file(read):
+    (column, _), _ = describe_columns(read("x,y\n2%,1\n30%,2\n").iloc[::-1])
+    assert [column.encode(pd.DataFrame({"x": [x]}))[0] for x in (0.125, "12.5%")] == [0.125, 0.125]
+    with pytest.raises(InputError, match="percent signs"):
+        column.encode(pd.DataFrame({"x": [12.5]}))
 
 
 def test_find_column():

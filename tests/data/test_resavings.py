@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
+import xlwt
 
 from itgam.data.reading import read_table
 from itgam.errors import InputError
@@ -132,7 +134,7 @@ TEXTS = {
         f"dates as {form}": saved(date_format=form)
         for form in (
             *("%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%Y. %m. %d.", "%d-%b-%y"),
-            *("%d %B %Y", "%a, %b %d, %Y", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p"),
+            *("%d %B %Y", "%a, %b %d, %Y", "%Y-%m-%dT%H:%M:%S", "%m/%d/%Y %I:%M %p"),
         )
     },
 }
@@ -144,6 +146,16 @@ def titled_workbook(path):
     book.active["A1"] = "Claims of 2024"
     book.active.merge_cells("A1:I1")
     book.create_sheet("Notes", 0)["A1"] = "From our books"
+    book.save(path)
+
+
+def old_workbook(path):
+    book = xlwt.Workbook()
+    sheet, date_style = book.add_sheet("Claims"), xlwt.easyxf(num_format_str="yyyy-mm-dd")
+    for j, (name, values) in enumerate(TABLE.items()):
+        sheet.write(2, j, name)
+        for i, value in values.dropna().items():
+            sheet.write(i + 3, j, value, *([date_style] if name == "start" else []))
     book.save(path)
 
 
@@ -166,6 +178,13 @@ FILES = {
     "index.xlsx": TABLE.to_excel,
     "text.xlsx": lambda path: TABLE.astype(str).to_excel(path, index=False),
     "titled.xlsx": titled_workbook,
+    "old.xls": old_workbook,
+    "plain.ods": lambda path: TABLE.to_excel(path, index=False, startrow=2, startcol=1),
+    "plain.feather": TABLE.to_feather,
+    **{
+        f"plain.csv.{end}": lambda path: TABLE.to_csv(path, index=False) for end in ("gz", "bz2", "xz", "zip")
+    },
+    "plain.csv.zst": lambda path: path.write_bytes(pa.compress(CLEAN.encode(), "zstd", asbytes=True)),
     "plain.parquet": TABLE.to_parquet,
     "index.parquet": TABLE.set_index("policy").to_parquet,
     "table.rds": in_r("claims$start <- as.Date(claims$start); saveRDS(claims, path)"),

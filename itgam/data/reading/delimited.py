@@ -1,4 +1,4 @@
-"""Split a CSV or TSV file into a grid of text cells."""
+"""The table in a CSV, TSV or other delimited text file."""
 
 import csv
 import io
@@ -7,42 +7,38 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from bs4 import UnicodeDammit
 
+from itgam.data.reading.layout import find_table
 from itgam.data.reading.options import Options
+from itgam.data.reading.raw import RawTable
 from itgam.errors import InputError
 
 ROWS = pa.list_(pa.large_string())
 
-# Single-byte code pages cannot be told apart by a few labels, so only the commonest is tried.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# Tried in this order, after a byte-order mark. Single-byte code pages cannot be told apart by a few labels,
+# so only the commonest is among them.
+_ENCODINGS = ["utf-8", "windows-1252"]
 # A comma comes late because it also stands inside numbers.
 _DELIMITERS = "\t;|,"
-_SAMPLE = 100_000
+# The delimiter is judged from this many characters and lines, which reach well past any title.
+_SAMPLE, _SAMPLE_LINES = 100_000, 200
 # Padding, with the marks of zero width that copying and joining files leave behind.
 _PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\ufeff\x1a"
 
 
-def read_delimited(content: bytes, options: Options) -> tuple[pd.DataFrame, str]:
-    """The cells of a text file, and its delimiter.
-
-    Parameters
-    ----------
-    content : bytes
-    options : Options
-
-    Returns
-    -------
-    grid : DataFrame
-        As `text_grid` makes it.
-    delimiter : str
-    """
+def read_delimited(content: bytes, options: Options) -> RawTable:
+    """The table in a text file."""
     rows, delimiter = _split(content, options)
-    return text_grid(rows), delimiter
+    grid = text_grid(rows)
+    body, names = find_table(grid, options)
+    # Spreadsheets that write decimal commas separate cells with semicolons or tabs.
+    points_are_decimal = delimiter not in ";\t" or grid.shape[1] == 1
+    return RawTable(body.set_axis(names, axis=1), points_are_decimal=points_are_decimal)
 
 
 def _split(content: bytes, options: Options) -> tuple[pa.Array, str]:
@@ -63,8 +59,11 @@ def _split(content: bytes, options: Options) -> tuple[pa.Array, str]:
         text = '""' + delimiter + text
     if '"' in text or delimiter == " ":
         records = _records(text, delimiter)
-        batches = iter(lambda: list(islice(records, 500)), [])
-        rows = pa.concat_arrays([pa.array(batch, ROWS) for batch in batches])
+        # In batches, so that a large file is never held as Python strings all at once.
+        batches = [pa.array([], ROWS)]
+        while batch := list(islice(records, 500)):
+            batches.append(pa.array(batch, ROWS))
+        rows = pa.concat_arrays(batches)
     else:
         # Without quotes every delimiter ends a cell, and Arrow splits several times faster than csv.
         lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
@@ -87,6 +86,7 @@ def text_grid(rows: pa.Array) -> pd.DataFrame:
     """
     lengths = np.asarray(pc.list_value_length(rows))
     width = int(lengths.max(initial=1))
+    # One very long row would otherwise fill the memory with the empty cells of all the others.
     if width * len(rows) > 1e7 + 20 * lengths.sum():
         raise InputError(
             f"Row {lengths.argmax() + 1} has {width:,} cells, far more than the others. Mend it."
@@ -104,19 +104,15 @@ def _decoded(content: bytes, options: Options) -> str:
             return content.decode(options.encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
             raise InputError(f"The encoding {options.encoding!r} does not fit the file: {error}.") from error
-    best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if best is None:
-        raise InputError(
-            "The file is not text in UTF-8, marked UTF-16 or Windows-1252. Save it as CSV in UTF-8, or set "
-            "the encoding option, for example to cp1250 or utf-16-le."
-        )
-    if best.encoding == "cp1252":
-        options.note("Read as Windows-1252. If letters look wrong, set the encoding option.")
-    return str(best)
+    decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
+    encoding = decoded.original_encoding or "utf-8"
+    if not encoding.startswith("utf") or decoded.contains_replacement_characters:
+        options.note(f"Read as {encoding.title()}. If letters look wrong, set the encoding option.")
+    return decoded.unicode_markup or ""
 
 
 def _widths(sample: str, delimiter: str) -> list[int]:
-    reader = csv.reader(sample.split("\n")[:200], delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(sample.split("\n")[:_SAMPLE_LINES], delimiter=delimiter, skipinitialspace=True)
     return [len(row) for row in reader if row]
 
 
@@ -126,10 +122,16 @@ def _delimiter(sample: str) -> str:
         return max(Counter(width for width in _widths(sample, delimiter) if width > 1).values(), default=0)
 
     best = max(_DELIMITERS, key=agreeing_rows)
-    spaced = _widths(re.sub(r"(?m) +$", "", sample), " ")
-    is_spaced = len(set(spaced[1:-1] or spaced[1:])) == 1 and min(spaced[:2]) > 1
-    has_numbers = re.search(r"(?m)(^| )-?\d[\d.eE+-]*( |$)", sample)
-    return " " if is_spaced and has_numbers and not agreeing_rows(best) else best
+    return " " if not agreeing_rows(best) and _is_spaced(sample) else best
+
+
+def _is_spaced(sample: str) -> bool:
+    """Whether spaces part the cells: rows have equally many, and some are numbers, unlike words of a name."""
+    widths = _widths(re.sub(r"(?m) +$", "", sample), " ")
+    # The sample may end in the middle of a row.
+    data_widths = widths[1:-1] or widths[1:]
+    has_numbers = re.search(r"(?m)(^| )-?\d[\d.eE+-]*( |$)", sample) is not None
+    return len(set(data_widths)) == 1 and min(widths[:2]) > 1 and has_numbers
 
 
 def _has_r_row_names(sample: str, delimiter: str) -> bool:

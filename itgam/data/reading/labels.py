@@ -8,11 +8,15 @@ from itgam.data.reading.names import folded, match, tidy
 from itgam.data.reading.options import Options
 
 # What programs write for a missing value. The letter case counts, because Na is sodium and Nan is a name.
-_WRITTEN = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"]
+_ALWAYS_MISSING = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"]
 # Among numbers or dates these mean "missing" too. Among labels they may be answers.
-_TYPED = ["none", "nil", "missing", "n.a.", "n.a", "#nv", "-", "--", "–", "—", ".", "..", "?"]
+_MISSING_AMONG_VALUES = ["none", "nil", "missing", "n.a.", "n.a", "#nv", "-", "--", "–", "—", ".", "..", "?"]
 _GAPS = sorted(
-    {spell(word) for word in _WRITTEN + _TYPED for spell in (str, str.lower, str.upper, str.title)}
+    {
+        case(word)
+        for word in _ALWAYS_MISSING + _MISSING_AMONG_VALUES
+        for case in (str, str.lower, str.upper, str.title)
+    }
 )
 
 
@@ -35,23 +39,26 @@ def as_labels(cells: pd.Series, options: Options, merge: bool = True) -> pd.Seri
     -------
     Series of str
     """
-    words = cells.mask(cells.isin(_WRITTEN))
+    words = cells.mask(cells.isin(_ALWAYS_MISSING))
     if (cells == "NA").any() and words.count() and words.dropna().str.fullmatch("[A-Z]{2}").all():
         options.note(f"Kept 'NA' in column {cells.name!r} as a label, as the others are two-letter codes.")
         words = words.mask(cells == "NA", cells)
-    # A column of identifiers has as many labels as rows, so Python sees only those that may change.
+    # `tidy` is slow on a million identifiers, so it gets only the labels with odd characters or spaces.
     untidy = words[words.str.contains(r"[^ -~]|  |^[' ]| $")].unique()
     words = _respelled(words, {word: tidy(word) for word in untidy})
     if not merge:
         return words
     commonest: dict[str, str] = {}
-    ranked = words.value_counts().index.tolist()
-    changes = {word: first for word in ranked if (first := commonest.setdefault(folded(word), word)) != word}
+    changes = {}
+    for word in words.value_counts().index.tolist():
+        usual = commonest.setdefault(folded(word), word)
+        if usual != word:
+            changes[word] = usual
     if changes:
         shown = ", ".join(f"{word!r} as {first!r}" for word, first in list(changes.items())[:5])
+        more = ", ..." if len(changes) > 5 else ""
         options.note(
-            f"Read {shown}{', ...' * (len(changes) > 5)} in column {cells.name!r}. Declare the column "
-            "categorical to keep them apart."
+            f"Read {shown}{more} in column {cells.name!r}. Declare the column categorical to keep them apart."
         )
     return _respelled(words, changes)
 
@@ -72,7 +79,7 @@ def as_levels(cells: pd.Series, levels: Sequence[str]) -> pd.Series:
     known_keys = set(keys)
 
     def spelling(word: str) -> str | None:
-        if word in _WRITTEN and word not in levels:
+        if word in _ALWAYS_MISSING and word not in levels:
             return None
         if _key(word) not in known_keys:
             return word
@@ -87,7 +94,8 @@ def _respelled(cells: pd.Series, spellings: dict[str, str]) -> pd.Series:
 
 
 def _key(word: str) -> str:
-    # A spreadsheet that saves the codes 01 and 2 again writes 1 and 2.0, or 2,0.
+    """What two spellings of one level have in common."""
+    # A spreadsheet that saves the codes 01 and 2 again writes 1 and 2.0, or 2,0. But 2.000 may be 2000.
     whole, _, fraction = word.replace(",", ".").partition(".")
     if whole.isdecimal() and (not fraction or (fraction.isdecimal() and len(fraction) != 3)):
         return f"{whole.lstrip('0')}.{fraction.rstrip('0')}"

@@ -18,22 +18,27 @@ _SUMMARY = re.compile(
     r"( ?[:(].*)?",
     re.IGNORECASE,
 )
+# Titles and footers are looked for in this many rows at either end.
 _EDGE = 200
+# A row is a total only if it adds up this many values in each of two columns. Fewer agree by chance.
+_LEAST_ADDENDS = 4
 
 
-def find_table(grid: pd.DataFrame, options: Options) -> pd.DataFrame:
+def find_table(grid: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, list[str]]:
     """The named columns and the data rows of a grid. Each row with content that is left out is noted.
 
     Parameters
     ----------
     grid : DataFrame
-        As `itgam.data.reading.delimited.text_grid` makes it.
+        As `text_grid` makes it.
     options : Options
 
     Returns
     -------
-    DataFrame
-        Text, with NaN for empty cells, indexed by row number.
+    body : DataFrame
+        That part of the grid, with NaN for empty cells.
+    names : list of str
+        The names of its columns.
     """
     lengths = grid.notna().sum(axis=1)
     cells = grid.mask(grid == "").dropna(how="all").dropna(how="all", axis=1)
@@ -54,17 +59,16 @@ def find_table(grid: pd.DataFrame, options: Options) -> pd.DataFrame:
         options.note(f"Skipped {len(blank):,} blank row(s) among the values, the first being row {blank[0]}.")
     if not options.ragged:
         _check_lengths(grid, lengths[body.index], lengths[top], header[header != ""].index[-1] + 1)
-    return _named(body, header, options)
+    return _named_columns(body, header, options)
 
 
 def without_sums(table: pd.DataFrame, options: Options) -> pd.DataFrame:
     """A table of typed columns without a last row that adds up the others, whatever its label."""
-    numbers = table.select_dtypes("number").iloc[:-1]
-    last = table[numbers.columns].iloc[-1].dropna().astype(float)
-    numbers = numbers[last.index]
-    is_sum = np.isclose(numbers.sum().astype(float), last, rtol=1e-6) & (
-        (numbers != 0) & numbers.notna()
-    ).sum().ge(4)
+    numbers = table.select_dtypes("number", exclude=["timedelta", "complex"]).astype(float)
+    last = numbers.iloc[-1].dropna()
+    above = numbers[last.index].iloc[:-1]
+    n_addends = (above.fillna(0) != 0).sum()
+    is_sum = np.isclose(above.sum(), last, rtol=1e-6) & (n_addends >= _LEAST_ADDENDS)
     if is_sum.sum() < 2 or is_sum.mean() <= 0.5:
         return table
     options.note(f"Left out row {table.index[-1]}, which is the sum of the rows above it.")
@@ -76,25 +80,24 @@ def _is_numeral(cells: pd.Series) -> pd.Series:
 
 
 def _header_row(head: pd.DataFrame) -> int:
+    """The first row that is as wide as the table. Titles above it are narrower."""
     filled = head.notna().sum(axis=1)
     width = filled.quantile(0.75, interpolation="higher")
     has_numerals = head.apply(_is_numeral).any(axis=1)
-    # The column of row numbers that pandas and R write has no name.
-    top = (filled + head.iloc[:, 0].isna() * (filled > 1) >= width).idxmax()
+    # The column of row numbers that pandas and R write has no name, so an empty first cell counts as one.
+    lacks_first = head.iloc[:, 0].isna()
+    top = (filled + (lacks_first & (filled > 1)) >= width).idxmax()
     if has_numerals[top] or not has_numerals.loc[top:].any():
-        # That may be data below a header with gaps, so the first row that is no title is taken.
-        top = (filled + head.iloc[:, 0].isna() > width / 2).idxmax()
-    # In a narrow table a title such as "Author,Ann" is as wide as the names, but a blank row ends it.
-    first = has_numerals.loc[top + 1 :].idxmax() if has_numerals.loc[top + 1 :].any() else top
-    if first - 1 > top and filled.get(first - 1, 0) >= width and first - 2 not in head.index:
-        top = first - 1
-    below = head.loc[top + 1 :]
-    numerals = _is_numeral(head.loc[top])
-    if (
-        numerals.any()
-        and len(below)
-        and (numerals >= _is_numeral(below.iloc[0]))[head.loc[top].notna()].all()
-    ):
+        # This row may be data below a header with gaps. The first row over half the width is then the header.
+        top = (filled + lacks_first > width / 2).idxmax()
+    if has_numerals.loc[top + 1 :].any():
+        # In a narrow table a title such as "Author,Ann" is as wide as the names. A full row between a blank
+        # row and the first numbers is the better guess.
+        above_numbers = has_numerals.loc[top + 1 :].idxmax() - 1
+        follows_blank = above_numbers - 1 not in head.index
+        if above_numbers > top and follows_blank and filled.get(above_numbers, 0) >= width:
+            top = above_numbers
+    if _looks_like_values(head.loc[top], head.loc[top + 1 :]):
         raise InputError(
             f"Row {top} ({_shown(head.loc[top])}) looks like values, not column names. Add a row of names "
             "above the values, or set the header_row option to the row that holds the names."
@@ -102,18 +105,28 @@ def _header_row(head: pd.DataFrame) -> int:
     return int(top)
 
 
+def _looks_like_values(row: pd.Series, below: pd.DataFrame) -> bool:
+    """Whether a row has numbers, and has them wherever the next row does."""
+    if below.empty or not _is_numeral(row).any():
+        return False
+    is_name = row.notna() & ~_is_numeral(row)
+    return not (is_name & _is_numeral(below.iloc[0])).any()
+
+
 def _is_units_row(head: pd.DataFrame) -> bool:
+    """Whether the first row has no number, and has units or a rule of dashes above the numeric columns."""
     first = head.iloc[0].dropna()
     if first.str.contains(r"^\W{0,3}\d").any():
         return False
     is_numeric = head.iloc[1:].apply(_is_numeral).mean() > 0.5
     words = without_gaps(first[is_numeric[first.index]].astype("str"))
     is_plain_unit = words.str.fullmatch(rf"{UNIT}|\(.+\)|\[.+\]")
-    # Any other single word, however often, may be a slip in a row of data, and that is reported instead.
+    # One unknown word, such as "pending", may be a slip in a row of data. Two different words are units.
     return words.nunique() > 1 or bool(is_plain_unit.any() or first.str.fullmatch("[-–—:]+").all())
 
 
 def _without_extras(body: pd.DataFrame, header: pd.Series, options: Options) -> pd.DataFrame:
+    """The rows without repeated names, comments, footers and subtotals."""
     if header.count() < 2 or body.empty:
         return body
     named = header.dropna()
@@ -142,9 +155,13 @@ def _is_footer(body: pd.DataFrame, width: int, options: Options) -> bool:
     levels = {folded(level) for column in options.like for level in column.levels}
     if _is_numeral(last).iloc[0] or folded(text) in levels or (above.str.lower() == text.lower()).any():
         return False
+    # A blank row among the last few sets them apart from the table.
     is_set_apart = (np.diff(body.index[-4:]) > 1).any()
-    # One word beside empty cells is more likely a row with gaps than a remark.
-    is_remark = len(last) <= width / 2 if is_set_apart else len(last) == 1 and bool(re.search(r"[ :`]", text))
+    if is_set_apart:
+        is_remark = len(last) <= width / 2
+    else:
+        # One word beside empty cells is more likely a row with gaps. A remark has several, or a colon.
+        is_remark = len(last) == 1 and re.search(r"[ :`]", text) is not None
     return (is_remark and last.index[0] == body.columns[0]) or bool(_SUMMARY.fullmatch(text))
 
 
@@ -160,7 +177,7 @@ def _check_lengths(grid: pd.DataFrame, lengths: pd.Series, header_length: int, n
         )
 
 
-def _named(body: pd.DataFrame, header: pd.Series, options: Options) -> pd.DataFrame:
+def _named_columns(body: pd.DataFrame, header: pd.Series, options: Options) -> tuple[pd.DataFrame, list[str]]:
     first = body.iloc[:, 0]
     if header.iloc[0] in _INDEX_NAMES and len(header) > 1 and first.notna().all():
         is_row_name = first.is_unique and not first.str.fullmatch(r"-?\d*[.,]\d+").any()
@@ -174,7 +191,7 @@ def _named(body: pd.DataFrame, header: pd.Series, options: Options) -> pd.DataFr
                 f"row {header.name}. Name the column, put quotes around values that hold the delimiter, or "
                 "set the header_row option if the names are in another row."
             )
-    return body.loc[:, header != ""].set_axis(list(header[header != ""]), axis=1)
+    return body.loc[:, header != ""], list(header[header != ""])
 
 
 def _note_rows(rows: pd.DataFrame, why: str, options: Options) -> None:

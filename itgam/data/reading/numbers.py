@@ -12,18 +12,18 @@ from itgam.data.reading.options import Options
 from itgam.errors import InputError
 
 UNIT = r"(?:[A-Z]{0,2}\$|[%€£¥₹₩₽₺]|USD|EUR|GBP|CHF|HUF|JPY|Ft|zł|Kč|kr\.?)"
-# "1.234" and "1,234" are each a thousand and more, or one and a bit.
-_EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+# "1.234" and "1,234" may each have a thousands separator or a decimal mark.
+_AMBIGUOUS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _DECORATED = rf"{UNIT}|\d |\d-$|[('=]|[^ -~]"
 # Typeset minus signs and spaces, and the full-width digits of East Asian keyboards.
-_PLAIN = str.maketrans("−–－\u00a0\u2009\u202f０１２３４５６７８９．，％", "---   0123456789.,%")
+_TO_ASCII = str.maketrans("−–－\u00a0\u2009\u202f０１２３４５６７８９．，％", "---   0123456789.,%")
 
 
 def _pattern(decimal: str, thousands: str) -> str:
-    grouped = (
-        rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
-    )
-    return rf"[-+]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:inf)"
+    in_threes = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+"
+    in_lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"  # 12,34,567, as in India
+    digits = rf"(?:\d+|{in_threes}|{in_lakhs})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return rf"[-+]?(?:{digits})(?:[eE][-+]?\d+)?|[-+]?(?i:inf)"
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -36,6 +36,8 @@ class Numerals:
     ----------
     cells : Series of str
         With no missing value.
+    known_unit : str, optional
+        The unit that the column had in a training table.
 
     Attributes
     ----------
@@ -45,7 +47,7 @@ class Numerals:
         The decimal marks that some cell proves.
     """
 
-    def __init__(self, cells: pd.Series) -> None:
+    def __init__(self, cells: pd.Series, known_unit: str | None = None) -> None:
         self._cells = self._bare = cells
         self._units = cells.iloc[:0]
         # Nearly every column is digits around one mark, which needs no pattern matched to each cell.
@@ -53,14 +55,15 @@ class Numerals:
         marked = cells[cells.str.contains(self._plain_mark, regex=False)]
         self._plain = _floats(cells) if self._plain_mark == "." else _comma_floats(cells)
         if self._plain is None:
-            self._bare, self._units = _undecorated(cells)
+            self._bare, self._units = _undecorated(cells, known_unit)
             fits = {mark: self._bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()}
             self.is_value = fits["."] | fits[","]
             self._proofs = {".": fits["."] & ~fits[","], ",": fits[","] & ~fits["."]}
         else:
             self.is_value = pd.Series(True, index=cells.index)
-            proofs = ~marked.iloc[:100].str.fullmatch(_EITHER)
-            self._proofs = {self._plain_mark: proofs if proofs.any() else ~marked.str.fullmatch(_EITHER)}
+            # One cell is proof enough, and it is nearly always among the first.
+            proofs = ~marked.iloc[:100].str.fullmatch(_AMBIGUOUS)
+            self._proofs = {self._plain_mark: proofs if proofs.any() else ~marked.str.fullmatch(_AMBIGUOUS)}
         self.marks = {mark for mark, proofs in self._proofs.items() if proofs.any()}
 
     def values(self, elsewhere: set[str], points_are_decimal: bool, options: Options) -> pd.Series:
@@ -80,7 +83,7 @@ class Numerals:
         text = self._bare.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
         numbers = _floats(text.str.replace(r"[ '’]", "", regex=True))
         assert numbers is not None
-        if self._unit(options) != "%":
+        if self.unit() != "%":
             return numbers
         # Moving the point gives the float nearest to 0.011, which 1.1 / 100 is not.
         return numbers.map(lambda number: float(Decimal(str(number)).scaleb(-2)))
@@ -107,7 +110,8 @@ class Numerals:
             )
         return next(iter(elsewhere))
 
-    def _unit(self, options: Options) -> str:
+    def unit(self) -> str:
+        """The unit that the cells share, or ``""``."""
         # An amount may go without its currency, but 5 among percentages may be 5% or 500%.
         units = self._units if (self._units == "%").any() else self._units[self._units != ""]
         if units.empty:
@@ -118,8 +122,6 @@ class Numerals:
             raise InputError(
                 f"{first_cell(self._cells, others)}, unlike its other cells. Use one unit in all."
             )
-        reading = "as fractions, so 5% is 0.05" if unit == "%" else f"as numbers, without the unit {unit!r}"
-        options.note(f"Read column {self._cells.name!r} {reading}.")
         return unit
 
 
@@ -136,17 +138,17 @@ def _comma_floats(cells: pd.Series) -> pd.Series | None:
     return None if cells.str.contains(".", regex=False).any() else _floats(cells.str.replace(",", "."))
 
 
-def _undecorated(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
+def _undecorated(cells: pd.Series, known_unit: str | None) -> tuple[pd.Series, pd.Series]:
     """Each cell as a sign and digits, and the unit that it had."""
     if not cells[cells.str.contains("[0-9０-９]")].str.contains(_DECORATED).any():
         return cells, cells.iloc[:0]
-    bare = (
-        cells.str.translate(_PLAIN) if cells.str.contains(f"[{''.join(map(chr, _PLAIN))}]").any() else cells
-    )
+    needs_translation = cells.str.contains(f"[{''.join(map(chr, _TO_ASCII))}]").any()
+    bare = cells.str.translate(_TO_ASCII) if needs_translation else cells
+    # ="012" and '012 are how a spreadsheet is told to keep digits as text.
     bare = bare.str.replace(r"""^="(.*)"$|^'(.*)""", r"\1\2", regex=True)
     # Any word is a unit if every cell ends with it: "12 kg". In one cell alone it is a slip.
     word = re.fullmatch(r".*\d( [^\d\s]\S*)", bare.iloc[0])
-    if word and len(bare) > 1 and bare.str.endswith(word[1]).all():
+    if word and (len(bare) > 1 or word[1].strip() == known_unit) and bare.str.endswith(word[1]).all():
         units, bare = pd.Series(word[1].strip(), index=cells.index), bare.str.removesuffix(word[1])
     else:
         units = bare.str.replace(rf"^.*?({UNIT}).*$|^.*$", r"\1", regex=True)

@@ -20,6 +20,7 @@ class Options:
     decimal: str | None = None
     day_first: bool | None = None
     categorical: Collection[str] = ()
+    numeric: Collection[str] = ()
     exclude: Collection[str] = ()
     like: Collection[Column] = ()
     note: Callable[[str], object] = warnings.warn
@@ -27,5 +28,7 @@ class Options:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"The decimal option is {self.decimal!r}. It must be '.' or ','.")
+        for name in set(self.numeric) & set(self.categorical):
+            raise InputError(f"Column {name!r} is declared both numeric and categorical. Choose one.")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"The delimiter option is {self.delimiter!r}. Give one character, such as ';'.")

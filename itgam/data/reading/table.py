@@ -5,25 +5,17 @@ import warnings
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
-import pyarrow.parquet as pq
 
 from itgam.data.columns import Column
 from itgam.data.frames import check_distinct
-from itgam.data.reading.cells import typed_table
-from itgam.data.reading.delimited import read_delimited
-from itgam.data.reading.layout import find_table, without_sums
-from itgam.data.reading.names import choose_table, find_column, match, tidy
+from itgam.data.reading.cells import converted_table
+from itgam.data.reading.formats import read_file
+from itgam.data.reading.layout import without_sums
+from itgam.data.reading.names import find_column, match
 from itgam.data.reading.options import Options
-from itgam.data.reading.rfiles import read_r_tables
-from itgam.data.reading.workbooks import read_sheet
 from itgam.errors import InputError
-
-_UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".html", ".sav", ".dta", ".zip", ".gz")
-
-T = TypeVar("T")
 
 
 def read_table(
@@ -37,17 +29,18 @@ def read_table(
     decimal: str | None = None,
     day_first: bool | None = None,
     categorical: Collection[str] = (),
+    numeric: Collection[str] = (),
     exclude: Collection[str] = (),
     like: Collection[Column] = (),
     note: Callable[[str], object] = warnings.warn,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, Parquet, ``.rds`` or ``.Rda`` file. Most files need no option.
+    """Read a text file, a workbook, or a Parquet, Feather, R, Stata, SPSS or SAS file. Most need no option.
 
     Parameters
     ----------
     path : str or path
     sheet : str, optional
-        The sheet of a workbook, or the data frame of an ``.Rda`` file, where there are several.
+        The sheet of a workbook, the data frame of an ``.Rda`` file or the file in a ``.zip``, among several.
     encoding : str, optional
         The encoding of a text file, such as ``"cp1250"``.
     delimiter : str, optional
@@ -62,6 +55,8 @@ def read_table(
         Whether 01/02/2024 is the first of February.
     categorical : collection of str
         Columns to read as categories, spelled as in the file, whatever they hold.
+    numeric : collection of str
+        Columns to read as measurements, though they look like codes or row numbers, or have value labels.
     exclude : collection of str
         Columns to leave out.
     like : collection of Column
@@ -92,70 +87,27 @@ def read_table(
         note=lambda sentence: note(f"{path}: {sentence}"),
     )
     try:
-        table, points_are_decimal = _load(Path(path).expanduser(), options)
-        table = _with_known_names(table, like)
-        options = replace(options, categorical=[find_column(table, name) for name in categorical])
-        table = table.drop(columns=[find_column(table, name) for name in exclude])
-        return without_sums(typed_table(table, points_are_decimal, options), options)
+        raw = read_file(Path(path).expanduser(), options)
+        check_distinct(raw.cells.columns)
+        raw = raw.renamed(_training_names(raw.cells, like))
+        options = replace(
+            options,
+            categorical=[find_column(raw.cells, name) for name in categorical],
+            numeric=[find_column(raw.cells, name) for name in numeric],
+        )
+        raw = replace(raw, cells=raw.cells.drop(columns=[find_column(raw.cells, name) for name in exclude]))
+        return without_sums(converted_table(raw, options), options)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
         raise InputError(f"{path}: The file cannot be opened: {error.strerror}.") from error
 
 
-def _load(path: Path, options: Options) -> tuple[pd.DataFrame, bool]:
-    """The table with its text still unconverted, and whether 1.234 can be read as it stands."""
-    suffix = path.suffix.lower()
-    if suffix in _UNSUPPORTED:
-        raise InputError(f"itgam does not read {suffix} files. Save the table as .csv or .xlsx.")
-    if suffix in (".xlsx", ".xlsm"):
-        return find_table(_opened(lambda: read_sheet(path, options), "an Excel workbook"), options), True
-    if suffix in (".parquet", ".pq"):
-        return _stored(_opened(lambda: _parquet(path), "Parquet")), True
-    if suffix in (".rds", ".rda", ".rdata"):
-        tables = _opened(lambda: read_r_tables(path), "an R file")
-        return _stored(choose_table(tables, options.sheet, "data frame")), True
-    grid, delimiter = read_delimited(path.read_bytes(), options)
-    # Spreadsheets that write decimal commas separate cells with semicolons or tabs.
-    return find_table(grid, options), delimiter not in ";\t" or grid.shape[1] == 1
-
-
-def _opened(read: Callable[[], T], what: str) -> T:
-    try:
-        return read()
-    except (InputError, MemoryError, FileNotFoundError, PermissionError):
-        raise
-    except Exception as error:
-        # Each library has a dozen exceptions for a damaged file, with no base class in common.
-        raise InputError(f"The file cannot be read as {what} ({error}). Save it again, or as CSV.") from error
-
-
-def _parquet(path: Path) -> pd.DataFrame:
-    with path.open("rb") as file:
-        table = pq.ParquetFile(file).read().to_pandas(date_as_object=False)
-    named = [name for name in table.index.names if name is not None and name not in table.columns]
-    return table.reset_index(named) if named else table
-
-
-def _stored(table: pd.DataFrame) -> pd.DataFrame:
-    """A table from a format that keeps types, with the names, row numbers and text of any other."""
-    if table.empty:
-        raise InputError("The table is empty.")
-    table = table.set_axis(pd.RangeIndex(1, len(table) + 1)).rename(columns=lambda name: tidy(str(name)))
-    check_distinct(table.columns)
-    for name, values in table.items():
-        if pd.api.types.infer_dtype(values) == "string":
-            table[name] = values.astype("str").str.strip().replace("", None)
-    return table
-
-
-def _with_known_names(table: pd.DataFrame, like: Collection[Column]) -> pd.DataFrame:
-    check_distinct(table.columns)
+def _training_names(table: pd.DataFrame, like: Collection[Column]) -> dict[str, str]:
+    """The training table's name for each column that is spelled another way here."""
     known = [column.name for column in like]
     spare = [name for name in table.columns if name not in known]
     absent = [name for name in known if name not in table.columns]
     # A name must match in both directions, or the one column 'ab' would stand for 'Ab' and for 'AB'.
     pairs = ((match(name, spare), name) for name in absent)
-    return table.rename(
-        columns={found: name for found, name in pairs if found and match(found, absent) == name}
-    )
+    return {found: name for found, name in pairs if found and match(found, absent) == name}
