@@ -5,6 +5,7 @@ import pandas as pd
 
 from itgam.arrays import Floats
 from itgam.data.products import columns_of
+from itgam.data.remarks import add_remarks
 from itgam.gam.design import spans
 from itgam.gam.encoding import Training
 from itgam.gam.model import FittedGAM
@@ -92,4 +93,6 @@ def _along(piece: Piece, x: Floats) -> Floats:
     """A piece where its feature has the values `x`. Of a product's columns, all but the first are then 1."""
     first, *others = columns_of(piece.source)
     frame = pd.DataFrame({first.name: first.decode(x)} | {column.name: 1.0 for column in others})
+    # These stand-in values may lie far outside a column's range, and are no percentages that lost their sign.
+    add_remarks(frame, {column.name: column.unit for column in (first, *others) if column.unit}, ())
     return piece.columns(frame) @ piece.weights

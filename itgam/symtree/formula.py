@@ -1,7 +1,7 @@
 """A fitted formula in the user's column names: it predicts, prints, and converts to and from plain data."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -82,7 +82,7 @@ class Formula:
     def to_dict(self) -> dict[str, Any]:
         """The formula as lists, dicts, text and numbers, fit for JSON. Functions are stored by name."""
         features = [
-            {"name": column.name, "kind": column.kind, "levels": list(column.levels), "level": level}
+            asdict(column) | {"levels": list(column.levels), "level": level}
             for column, level in self.features
         ]
         return {"features": features, "sum": _sum_data(self.total)}
@@ -98,10 +98,13 @@ class Formula:
             The user's own functions, if the formula has any: code is never stored.
         """
         known = KNOWN | {function.name: function for function in resolve_functions(functions)}
-        features = tuple(
-            Variable(Column(f["name"], f["kind"], tuple(f["levels"])), f["level"]) for f in data["features"]
-        )
+        features = tuple(Variable(_column_from(f), f["level"]) for f in data["features"])
         return cls(_sum_from(data["sum"], known), features)
+
+
+def _column_from(data: dict[str, Any]) -> Column:
+    optional = {name: data.get(name) for name in ("unit", "largest", "zoned")}
+    return Column(data["name"], data["kind"], tuple(data["levels"]), **optional)
 
 
 def _sum_data(total: Sum) -> dict[str, Any]:
