@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 
 from benchmarks.measure import measured
-from itgam.cluster import local as cluster
+from itgam.cluster import local
 from itgam.comparison import compare
 from itgam.comparison.published import PUBLISHED
 from itgam.datasets import load_concrete, load_credit
@@ -21,7 +21,7 @@ TARGETS = {"concrete": (60, None), "credit": (900, 4.0)}  # seconds and GB
 
 def run(name: str) -> None:
     split, published = LOADERS[name](), PUBLISHED[name]
-    cluster.close()  # each run pays for starting its workers
+    local.close()  # each run pays for starting its workers
     with measured() as m:
         comparison = compare(*split, methods=published.methods())
     print(f"## {name}: {published.metric} on {len(comparison.observed):,} test rows\n")

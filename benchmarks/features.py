@@ -19,7 +19,7 @@ from sklearn.datasets import load_digits
 import itgam
 from benchmarks.measure import measured
 from benchmarks.tables import simulate
-from itgam.cluster import local as cluster
+from itgam.cluster import local
 from itgam.comparison.catalogue import RIVALS
 from itgam.estimators.inference import selector_for
 from itgam.summary import as_markdown
@@ -74,12 +74,12 @@ def estimator_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) ->
 
 def rival_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) -> Steps:
     for name, method in RIVALS.items():
-        cluster.local_client(-1)  # a step that passes the limit stops it
+        local.local_client(-1)  # a step that passes the limit stops it
         yield f"Rival: `{name}`", partial(method(family).fit, X, y)
 
 
 def command_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) -> Steps:
-    cluster.close()
+    local.close()
     X.assign(y=y).to_csv(folder / "t.csv", index=False)
     for line in (
         "import itgam",

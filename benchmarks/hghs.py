@@ -11,7 +11,7 @@ from sklearn.datasets import load_breast_cancer
 from benchmarks.measure import measured
 from benchmarks.tables import simulate
 from itgam import HGHSClassifier, HGHSRegressor, datasets
-from itgam.cluster import local as cluster
+from itgam.cluster import local
 from itgam.summary import as_markdown
 from tests.literal import run_r
 
@@ -36,7 +36,7 @@ list(seconds = system.time(bam(reformulate(terms, "y"), binomial(), d, select = 
 def timed(name, model, X, y, cold=False):
     """One fit as a row of a table. A cold fit includes the cluster's start."""
     if cold:
-        cluster.close()
+        local.close()
     with measured() as cost:
         model.set_params(verbose=False).fit(X, y)
     figures = {"score": f"{model.best_score_:.6f}", "certified": model.certified_, "fits": model.n_fits_}
@@ -54,7 +54,7 @@ def credit():
     for name in dict.fromkeys(run["run"] for run in runs):
         own = [run for run in runs if run["run"] == name]
         rows.append(own[0] | {"seconds": np.median([run["seconds"] for run in own])})
-    cluster.close()
+    local.close()
     print(as_markdown(pd.DataFrame(rows)))
     cold, warm, alone = (row["seconds"] for row in rows)
     seconds = run_r(PLAIN_LOOP, d=datasets.load_credit(dummies=True).X_train.assign(y=y))["seconds"]

@@ -1,1 +1,1 @@
-"""The Dask cluster that fits run on. No other package imports distributed."""
+"""Jobs on a Dask cluster. No other package imports Dask, and this one does not know what the jobs do."""

@@ -1,14 +1,10 @@
 """Jobs, and the interface of the pools that run them."""
 
-import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from itgam.cluster.worker import is_in_task
 from itgam.errors import FitError
-from itgam.rbridge.session import find_r
 
 
 @dataclass(frozen=True)
@@ -29,16 +25,21 @@ class Job:
     args: tuple[Any, ...]
     seconds: float
 
+    @property
+    def patience(self) -> float:
+        """The seconds after which it counts as hung, by default: far more than any forecast's error."""
+        return 600 + 100 * self.seconds
+
 
 @dataclass(frozen=True)
 class Lost:
-    """The result of a job that took its worker down twice."""
+    """The result of a job that takes down every worker that it is given to."""
 
     reason: str = "R crashed, ran out of memory, or passed the time limit"
 
 
 class Pool(Protocol):
-    """Somewhere that has R."""
+    """Somewhere to run jobs."""
 
     @property
     def dashboard_link(self) -> str | None:
@@ -78,28 +79,3 @@ class InlinePool:
 
     def anticipate(self, function: Callable[..., Any], jobs: Sequence[Job]) -> None:
         """No worker is idle here."""
-
-
-@contextmanager
-def open_pool(client: Any = None, n_jobs: int | None = -1, timeout: float | None = None) -> Iterator[Pool]:
-    """The workers for one run.
-
-    Parameters
-    ----------
-    client : distributed.Client or str, optional
-        A cluster, or its scheduler's address. By default, the local cluster.
-    n_jobs : int, optional
-        The size of the local cluster. -1 is one worker for each core.
-    timeout : float, optional
-        Seconds after which a job counts as hung. By default ten minutes, and more for a large job.
-    """
-    # A daemon, such as a Dask worker, is not the user's process and may not start processes of its own.
-    if is_in_task.get() or (client is None and multiprocessing.current_process().daemon):
-        yield InlinePool()
-        return
-    if client is None:
-        find_r()
-    from itgam.cluster.pool import cluster_pool
-
-    with cluster_pool(client, n_jobs, timeout) as pool:
-        yield pool

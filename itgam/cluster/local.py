@@ -7,25 +7,33 @@ import os
 import signal
 import tempfile
 import threading
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, ClassVar
 
 import dask
 import joblib
-from distributed import Client, LocalCluster, Nanny
-from distributed.deploy import Cluster
+from distributed import Client, Nanny, Security, SpecCluster, WorkerPlugin
+from distributed.core import Status
 from distributed.system import MEMORY_LIMIT
+
+from itgam.cluster import dashboard
+from itgam.cluster.worker import WarmUp
 
 _WORKER_BYTES = 2**30
 _LOOPBACK = "127.0.0.1"
 # Unlike spawn, joblib's start method does not rerun a script that has no __main__ guard.
 _START_METHOD = {"distributed.worker.multiprocessing-method": "loky"}
 _SETTINGS = {
-    # A task that crashes R is not passed from worker to worker; the pool decides on retries.
+    # A task that crashes its worker is not passed on to the next; the pool decides on retries.
     "distributed.scheduler.allowed-failures": 0,
+    # A worker gets its next task only when it is free, so there is nothing to steal.
+    "distributed.scheduler.worker-saturation": 1.0,
     "distributed.scheduler.work-stealing": False,
+    # It would drop a worker's copy of the shared data between two tasks, only to send it again.
+    "distributed.scheduler.active-memory-manager.start": False,
     "distributed.worker.profile.enabled": False,
-    # Dask's default makes malloc hand back, and then fault in again, every matrix that R allocates.
+    # Dask's default makes malloc hand back, and then fault in again, every matrix that a fit allocates.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**27,
     "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
 }
@@ -33,55 +41,92 @@ _SETTINGS = {
 _lock = threading.RLock()
 _resources = ExitStack()
 _client: Any = None
+_n_borrowers = 0
 
 
 class _Nanny(Nanny):
-    """A nanny that leaves the user's environment as it was, and does not wait for R when closing."""
+    """A nanny that leaves the user's environment as it was, and does not wait for a fit when closing."""
 
-    _starting = 0
-    _before: ClassVar[dict[str, str | None]] = {}
+    _n_starting = 0
+    _environment: ClassVar[dict[str, str]] = {}
 
     async def instantiate(self) -> Any:
-        # Dask passes thread limits to a worker by writing them into this process's environment.
-        if _Nanny._starting == 0:
-            _Nanny._before = {
-                name: os.environ.get(name) for name in (*self.pre_spawn_env, "__DASK_PARENT_PID")
-            }
-        _Nanny._starting += 1
+        # Dask passes thread limits and its own variables to a worker through this process's environment.
+        if _Nanny._n_starting == 0:
+            _Nanny._environment = dict(os.environ)
+        _Nanny._n_starting += 1
         try:
             return await super().instantiate()
         finally:
-            _Nanny._starting -= 1
-            if _Nanny._starting == 0:
-                for name, value in _Nanny._before.items():
-                    os.environ.pop(name, None)
-                    os.environ.update({} if value is None else {name: value})
+            _Nanny._n_starting -= 1
+            if _Nanny._n_starting == 0:
+                self._restore_environment()
+
+    def _restore_environment(self) -> None:
+        for name in [name for name in os.environ if name in self.pre_spawn_env or "DASK" in name]:
+            if name in self._environment:
+                os.environ[name] = self._environment[name]
+            else:
+                del os.environ[name]
 
     async def kill(self, timeout: float = 5, reason: str = "nanny-kill") -> None:
-        # A worker holds nothing worth saving, and one that is inside R would not stop when asked.
+        # A worker holds nothing worth saving, and one that is busy or frozen would not stop when asked.
         if self.pid is not None and self.process is not None and self.process.is_alive():
             with suppress(ProcessLookupError):
-                os.kill(self.pid, signal.SIGTERM)
+                os.kill(self.pid, signal.SIGKILL)
         await super().kill(timeout, reason)
 
 
-class _Cluster(LocalCluster):
-    """A cluster that never gives a worker up, because its nanny always brings it back."""
+class _Preparation(WorkerPlugin):
+    """What a worker does as it starts, and again whenever its nanny replaces it."""
 
-    def _update_worker_status(self, op: str, msg: Any) -> None:
-        # LocalCluster closes, for good, a worker that has crashed and is down again 15 seconds later.
-        Cluster._update_worker_status(self, op, msg)
+    def __init__(self, warm_up: WarmUp | None) -> None:
+        self.warm_up = warm_up
+
+    def setup(self, worker: Any) -> None:
+        # Ctrl-C reaches the whole process group. The user's process decides what it means.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if self.warm_up is not None:
+            self.warm_up()
 
 
-def local_client(n_jobs: int | None) -> Any:
-    """The client of the local cluster, with `n_jobs` workers."""
+class _Cluster(SpecCluster):
+    """A cluster whose link leads to the dashboard's secret path."""
+
+    @property
+    def dashboard_link(self) -> str:
+        server, _, page = super().dashboard_link.rpartition("/")
+        return f"{server}/{self.scheduler.secret}/{page}"
+
+
+def local_client(n_jobs: int | None, warm_up: WarmUp | None = None) -> Any:
+    """The client of the local cluster. That has `n_jobs` workers, unless another run is still using it."""
     global _client
     count = _worker_count(n_jobs)
     with _lock:
-        if _client is None or _client.status != "running" or len(_client.cluster.worker_spec) != count:
+        is_running = _client is not None and _client.status == "running"
+        if not is_running or (_n_borrowers == 0 and _n_nannies(_client.cluster) != count):
             close()
-            _client = _start(count)
+            _client = _start(count, warm_up)
         return _client
+
+
+@contextmanager
+def borrow_client(n_jobs: int | None, warm_up: WarmUp) -> Iterator[Any]:
+    """`local_client` for the length of a run, during which no other thread's run replaces the cluster."""
+    global _n_borrowers
+    with _lock:
+        client = local_client(n_jobs, warm_up)
+        _n_borrowers += 1
+    try:
+        yield client
+    except KeyboardInterrupt:
+        if _n_borrowers == 1:  # the workers would go on with fits that nobody wants
+            close()
+        raise
+    finally:
+        with _lock:
+            _n_borrowers -= 1
 
 
 def close() -> None:
@@ -105,27 +150,40 @@ def _worker_count(n_jobs: int | None) -> int:
     return max(1, min(joblib.cpu_count() + 1 + n_jobs, MEMORY_LIMIT // _WORKER_BYTES))
 
 
-def _start(count: int) -> Any:
+def _n_nannies(cluster: Any) -> int:
+    """A nanny closes if it cannot start a worker, as when memory has run out."""
+    return sum(nanny.status == Status.running for nanny in cluster.workers.values())
+
+
+def _start(count: int, warm_up: WarmUp | None) -> Any:
     scratch = _resources.enter_context(tempfile.TemporaryDirectory("-itgam", ignore_cleanup_errors=True))
     # This stays for the cluster's life, because a nanny reads it again at each restart.
     _resources.enter_context(dask.config.set(_START_METHOD))
     # It logs a traceback, as mere information, for each message under way when a worker stops.
     logging.getLogger("distributed.batched").setLevel(logging.WARNING)
-    with dask.config.set(_SETTINGS):
-        cluster = _Cluster(
-            n_workers=count,
-            threads_per_worker=1,
-            processes=True,
-            host=_LOOPBACK,
-            dashboard_address=f"{_LOOPBACK}:0",
-            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
-            worker_class=_Nanny,
-            memory_limit=0,
-            local_directory=scratch,
-            env={"TMPDIR": scratch},
-            preload=["itgam.cluster.worker"],
-            silence_logs=logging.CRITICAL,
-        )
+    # Other users of this machine can reach the loopback, so each connection must show a key made here.
+    security = Security.temporary()
+    network = {
+        "protocol": "tls://",
+        "security": security,
+        "host": _LOOPBACK,
+        "dashboard_address": f"{_LOOPBACK}:0",
+    }
+    scheduler = {"cls": dashboard.PrivateScheduler, "options": network | {"port": 0, "dashboard": True}}
+    options = network | {
+        "nthreads": 1,
+        "memory_limit": 0,
+        "dashboard": False,
+        "local_directory": scratch,
+        "env": {"TMPDIR": scratch},
+        "plugins": [_Preparation(warm_up)],
+        "silence_logs": logging.CRITICAL,
+    }
+    # A worker that is named after its place in this dict would be given up if it were down 15 s after a
+    # crash. Under another name, it is left to its nanny, which always brings it back.
+    workers = {i: {"cls": _Nanny, "options": options | {"name": f"worker {i + 1}"}} for i in range(count)}
+    with dask.config.set(_SETTINGS | dashboard.SETTINGS):
+        cluster = _Cluster(workers, scheduler, security=security, silence_logs=logging.CRITICAL)
     _resources.callback(cluster.close)
     # Registered last, so that it runs before Dask's own handlers.
     atexit.unregister(close)

@@ -1,210 +1,204 @@
-"""Hands jobs to the workers of a Dask cluster, largest first, and outlives workers that die."""
+"""A pool on a Dask cluster. Dask chooses the workers; this finds out which job is to blame for a crash."""
 
 import math
-import os
-import pickle
-import queue
-import socket
 import threading
 import time
-import uuid
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import ExitStack, closing, contextmanager, suppress
+from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass, field
 from typing import Any
 
-import dask
-from distributed import Client, KilledWorker
+from distributed import KilledWorker
 
-from itgam import __version__
-from itgam.cluster import local as cluster
-from itgam.cluster import worker
-from itgam.cluster.backlog import Backlog, Batch
+from itgam.cluster import health
 from itgam.cluster.jobs import Job, Lost
+from itgam.cluster.tasks import Batch, Tasks
+from itgam.cluster.worker import WarmUp
 from itgam.errors import SetupError
 
-_PATIENCE_SECONDS = 600
-_POLL_SECONDS = 0.25  # how soon a worker that joins gets work
+# Short jobs travel together, for a time between these: a little and well above Dask's cost for a task.
+_LEAST_BATCH_SECONDS, _AMPLE_BATCH_SECONDS = 0.03, 0.25
+# A job whose worker dies may be innocent. It runs again in a task of its own, and then with nothing
+# else on the cluster. Only that third death is certainly its own doing.
+_DEATHS_UNTIL_ALONE = 2
+_GUESS_PRIORITY = -1  # the priority of a job that is wanted is its forecast time, so the longest go first
+_RECOUNT_SECONDS = 1  # to count the workers before each round would take as long as a short fit
+
+
+@dataclass(eq=False)
+class _Order:
+    """A job with its function and, in time, its result. One that is not wanted has only been anticipated."""
+
+    function: Callable[..., Any]
+    job: Job
+    is_wanted: bool = False
+    is_sent: bool = False
+    deaths: int = 0
+    result: Future[Any] = field(default_factory=Future)
 
 
 class ClusterPool:
-    """A `Pool` on a Dask cluster. The end of each batch sends the next, while the caller is busy or not."""
+    """A `Pool` on the cluster of a Dask client."""
 
-    def __init__(self, client: Any, timeout: float | None, is_local: bool) -> None:
-        self._client, self._timeout, self._is_local = client, timeout, is_local
-        self._lock = threading.Lock()
-        self._vetted: set[str] = set()
-        self._holders: set[str] = set()
-        self._running: dict[Any, Batch] = {}
-        self._addresses: list[str] = []
-        self._token, self._asked = "", -math.inf
-        self.share(None)
+    def __init__(self, client: Any, warm_up: WarmUp, timeout: float | None) -> None:
+        self._client, self._warm_up, self._timeout = client, warm_up, timeout
+        self._n_workers, self._counted = 1, -math.inf
+        # The client's own thread sends a guess when the last one ends. Never wait for Dask under this lock.
+        self._lock = threading.RLock()
+        self._begin(None)
 
     @property
     def dashboard_link(self) -> str | None:
         return self._client.dashboard_link
 
     def share(self, data: Any) -> None:
-        self.release()
-        self._token, self._payload, self._holders = uuid.uuid4().hex, pickle.dumps(data), set()
+        self.close()
+        self._begin(data)
 
-    def release(self) -> None:
-        """Give up the jobs that are left, and have the workers drop the shared data."""
+    def close(self) -> None:
         with self._lock:
-            self._backlog, self._running = Backlog(), {}
-        if self._holders and self._client.status == "running":
-            self._client.run(worker.forget, self._token, on_error="ignore")
+            self._unsent_guesses.clear()
+        self._tasks.close()
 
     def anticipate(self, function: Callable[..., Any], jobs: Sequence[Job]) -> None:
+        self._count_workers()
         with self._lock:
             for job in jobs:
-                self._backlog.anticipate(function, job)
-            self._deal()
+                if self._guess_for(function, job) is None:
+                    order = self._guesses[function, job.label] = _Order(function, job)
+                    self._unsent_guesses.append(order)
+            self._send_guesses()
 
     def run(self, function: Callable[..., Any], jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
-        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        positions = {}
+        self._count_workers()
         with self._lock:
-            for position in sorted(range(len(jobs)), key=lambda position: -jobs[position].seconds):
-                task = self._backlog.want(function, jobs[position])
-                positions[task.result] = position
-                task.result.add_done_callback(finished.put)
-            self._deal()
-        while positions:
-            try:
-                result = finished.get(timeout=_POLL_SECONDS)
-            except queue.Empty:
-                self._wait_for_a_worker()
-                with self._lock:
-                    self._deal()
-            else:
-                yield positions.pop(result), result.result()
+            orders = [self._want(function, job) for job in jobs]
+            self._send(list(_batches([order for order in orders if not order.is_sent], self._n_workers)))
+        positions = {order.result: position for position, order in enumerate(orders)}
+        finished: deque[Future[Any]] = deque()
+        for result in positions:
+            result.add_done_callback(finished.append)
+        for _ in orders:
+            while not finished:
+                self._advance()
+            result = finished.popleft()
+            yield positions[result], result.result()
 
-    def _deal(self) -> None:
-        for batch in self._backlog.deal(self._running.values(), self._workers() if self._backlog else []):
-            try:
-                future = self._send(batch)
-            except Exception as error:
-                _fail(batch, error)
-                continue
-            self._running[future] = batch
-            future.add_done_callback(self._on_end)
+    def _begin(self, data: Any) -> None:
+        self._tasks = Tasks(self._client, data, self._warm_up, self._timeout)
+        self._unsent_guesses: deque[_Order] = deque()
+        self._guesses: dict[tuple[object, str], _Order] = {}
+        self._sent: dict[Future[Any], list[_Order]] = {}
+        self._suspects: deque[_Order] = deque()
 
-    def _send(self, batch: Batch) -> Any:
-        function, jobs = batch.tasks[0].function, [task.job for task in batch.tasks]
-        payload = None if batch.address in self._holders else self._payload
-        self._holders.add(batch.address)
-        calls = [(job.args, self._timeout or _PATIENCE_SECONDS + 100 * job.seconds) for job in jobs]
-        label = jobs[0].label + (f" and {len(jobs) - 1} more" if len(jobs) > 1 else "")
-        # The dashboard names and colours a task by the first part of its key alone.
-        key = (label[:80] + "…" * (len(label) > 80), label, uuid.uuid4().hex[:12])
-        args = self._token, payload, function, pickle.dumps(calls)
-        return self._client.submit(
-            worker.run, *args, key=key, workers=[batch.address], allow_other_workers=True
-        )
+    def _guess_for(self, function: Callable[..., Any], job: Job) -> _Order | None:
+        order = self._guesses.get((function, job.label))
+        return order if order and order.job == job else None
 
-    def _on_end(self, future: Any) -> None:
-        """Settle a batch and send the next. This runs on Dask's thread for callbacks."""
+    def _want(self, function: Callable[..., Any], job: Job) -> _Order:
+        """The job's order, which has perhaps begun or ended already, as a guess."""
+        order = self._guess_for(function, job)
+        if order is None:
+            return _Order(function, job, is_wanted=True)
+        del self._guesses[function, job.label]
+        if order in self._unsent_guesses:
+            self._unsent_guesses.remove(order)
+        order.is_wanted = True
+        return order
+
+    def _send(self, groups: list[list[_Order]]) -> None:
+        health.check_open(self._client)
+        batches = []
+        for group in groups:
+            jobs = [order.job for order in group]
+            priority = sum(job.seconds for job in jobs) if group[0].is_wanted else _GUESS_PRIORITY
+            batches.append(Batch(group[0].function, jobs, priority))
+        for task, group in zip(self._tasks.submit(batches), groups, strict=True):
+            self._sent[task] = group
+            for order in group:
+                order.is_sent = True
+            if not group[0].is_wanted:
+                task.add_done_callback(lambda _: self._send_guesses())
+
+    def _send_guesses(self) -> None:
+        """One worker is kept from guesses, so that the next job that is wanted never waits for one."""
         with self._lock:
-            if batch := self._running.pop(future, None):
-                self._settle(batch, future)
-                with suppress(Exception):  # `run` deals too, and raises it on the caller's thread
-                    self._deal()
+            while self._unsent_guesses and self._client.status == "running":
+                running = [group[0] for task, group in self._sent.items() if not task.done()]
+                n_guessing = sum(not order.is_wanted for order in running)
+                if n_guessing >= self._n_workers - 1 or self._suspects or any(o.deaths for o in running):
+                    return
+                self._send([[self._unsent_guesses.popleft()]])
 
-    def _settle(self, batch: Batch, future: Any) -> None:
-        backlog = self._backlog
+    def _advance(self) -> None:
+        """Wait until a task ends, and pass its results on or send its jobs again."""
+        if not self._sent:
+            time.sleep(
+                health.POLL_SECONDS
+            )  # other workers may have died too, unknown to the scheduler as yet
+        with self._lock:
+            if not self._sent:
+                self._send([[self._suspects.popleft()]])
+            self._send_guesses()
+            sent, keys = list(self._sent), self._tasks.keys()
+        health.wait_for_any(self._client, sent, keys, self._timeout)
+        with self._lock:
+            for task in [task for task in self._sent if task.done()]:
+                self._settle(task)
+
+    def _settle(self, task: Future[Any]) -> None:
+        group = self._sent.pop(task)
+        self._tasks.done_with(task)
         try:
-            results = future.result()
-        except (KilledWorker, CancelledError):
-            # Others may have died with it unnoticed, so nothing is sent until the scheduler can know.
-            self._addresses, self._asked = [], time.monotonic()
-            # The job may be innocent. It is to blame if it takes down a worker that it has to itself.
-            if batch.is_retry:
-                batch.tasks[0].result.set_result(Lost())
-            else:
-                backlog.suspects.extend(batch.tasks)
-        except SetupError as error:
-            _fail(batch, SetupError(f"On the worker at {batch.address}: {error}"))
+            results = task.result()
+        except KilledWorker:
+            self._try_again(group)
         except Exception as error:
-            _fail(batch, error)
+            for order in group:
+                order.result.set_exception(_explained(error))
         else:
-            if results is None:
-                self._holders.clear()
-                (backlog.suspects if batch.is_retry else backlog.wanted).extendleft(batch.tasks)
-            for task, result in zip(batch.tasks, results or (), strict=False):
-                task.result.set_result(result)
+            for order, result in zip(group, results, strict=True):
+                order.result.set_result(result)
 
-    def _wait_for_a_worker(self) -> None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not self._client.nthreads():
-            if time.monotonic() > deadline:
-                raise SetupError(
-                    "The cluster has had no workers for ten minutes. Start some, or wait for them with "
-                    "client.wait_for_workers() before fitting."
-                )
-            time.sleep(0.05)
+    def _try_again(self, group: list[_Order]) -> None:
+        again = []
+        for order in group:
+            order.deaths += 1
+            order.is_sent = False
+            if order.deaths > _DEATHS_UNTIL_ALONE:
+                order.result.set_result(Lost())
+            elif order.deaths == _DEATHS_UNTIL_ALONE:
+                self._suspects.append(order)
+            elif order.is_wanted:
+                again.append([order])
+        self._send(again)
 
-    def _workers(self) -> list[str]:
-        # Asking after each batch would take as long as sending the next.
-        if time.monotonic() > self._asked + _POLL_SECONDS:
-            # Dask would pass the task of a worker that is still starting to another, beside a suspect.
-            workers = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
-            addresses = [address for address, state in workers.items() if state["status"] == "running"]
-            if not self._is_local and (newcomers := set(addresses) - self._vetted):
-                self._vet(newcomers)
-            self._addresses, self._asked = addresses, time.monotonic()
-        return self._addresses
-
-    def _vet(self, addresses: set[str]) -> None:
-        # A nested function is sent whole, so it also runs on a worker that has no itgam.
-        def identify() -> tuple[str, str, int]:
-            return __import__("itgam").__version__, socket.gethostname(), os.getpid()
-
-        for address, reply in self._client.run(identify, workers=list(addresses), on_error="return").items():
-            if isinstance(reply, OSError):  # it has just left
-                continue
-            found = "no itgam" if isinstance(reply, Exception) else f"itgam {reply[0]}"
-            if found != f"itgam {__version__}":
-                raise SetupError(
-                    f"The worker at {address} has {found}, and this process has itgam {__version__}. "
-                    "Start the scheduler and every worker from the same environment as this process."
-                )
-            if reply[1:] == identify()[1:]:
-                raise SetupError(
-                    "This client's workers are threads of your own process, where R would swallow Ctrl-C. "
-                    "Create it with processes=True."
-                )
-            self._vetted.add(address)
+    def _count_workers(self) -> None:
+        if time.monotonic() > self._counted + _RECOUNT_SECONDS:
+            health.check_open(self._client)
+            workers = self._client.sync(health.describe_workers, self._client)
+            self._n_workers, self._counted = max(1, len(workers)), time.monotonic()
 
 
-def _fail(batch: Batch, error: Exception) -> None:
-    for task in batch.tasks:
-        task.result.set_exception(error)
+def _batches(orders: list[_Order], n_workers: int) -> Iterator[list[_Order]]:
+    """The longest jobs first. Batches shrink as the work runs out, so that the workers finish together."""
+    left = deque(sorted(orders, key=lambda order: -order.job.seconds))
+    while left:
+        share = sum(order.job.seconds for order in left) / (2 * n_workers)
+        room = min(max(share, _LEAST_BATCH_SECONDS), _AMPLE_BATCH_SECONDS)
+        batch = [left.popleft()]
+        while left and sum(order.job.seconds for order in batch) < room:
+            batch.append(left.popleft())
+        yield batch
 
 
-@contextmanager
-def cluster_pool(client: Any, n_jobs: int | None, timeout: float | None) -> Iterator[ClusterPool]:
-    """A pool on the given cluster, or on the local one. See `itgam.cluster.jobs.open_pool`."""
-    is_local = client is None
-    try:
-        with ExitStack() as stack:
-            if is_local:
-                client = cluster.local_client(n_jobs)
-            elif isinstance(client, str):
-                client = stack.enter_context(closing(_connect(client)))
-            # A worker's first task carries the table, which Dask would warn of.
-            stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
-            pool = ClusterPool(client, timeout, is_local)
-            stack.callback(pool.release)
-            yield pool
-    except KeyboardInterrupt:
-        if is_local:  # its workers would go on with fits that nobody wants
-            cluster.close()
-        raise
-
-
-def _connect(address: str) -> Any:
-    try:
-        return Client(address, set_as_default=False, timeout=10)
-    except (OSError, ValueError) as error:
-        raise SetupError(f"No Dask scheduler answers at {address!r}. Check the address. ({error})") from None
+def _explained(error: Exception) -> Exception:
+    if isinstance(error, CancelledError):
+        return SetupError(health.CLOSED)
+    if isinstance(error, ImportError) and str(error.name).partition(".")[0] == "itgam":
+        return SetupError(
+            f"A worker has no itgam, or another version of it ({error}). "
+            "Start every worker from the same environment as your process."
+        )
+    return error

@@ -2,42 +2,53 @@
 
 import os
 import pickle
-import signal
+import socket
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import Any
 
-from itgam.rbridge import session
+import itgam
+from itgam.errors import SetupError
 
-# The data of the runs in progress. Dask's own store would drop and resend copies between tasks,
-# and with them the bases that each copy has cached.
+# Begins whatever a worker must load before its first job. Its time does not count against that job.
+WarmUp = Callable[[], Future[Any]]
+
+# One unpickled copy of each run's data. Dask's own store may drop or spill its copy between two tasks,
+# which would lose all that the jobs have cached on it.
 _shared: dict[str, Any] = {}
 _finished: set[str] = set()  # a task that was under way when its run ended must not bring the data back
-_ABSENT = object()
 
 is_in_task: ContextVar[bool] = ContextVar("is_in_task", default=False)
 
 
-def dask_setup(worker: Any) -> None:
-    """Dask's preload hook for the local cluster."""
-    # Ctrl-C reaches the whole process group. The user's process decides what it means.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    session.start()
+def identity() -> tuple[str, str, int]:
+    """This process's version of itgam, its machine and its id."""
+    return itgam.__version__, socket.gethostname(), os.getpid()
 
 
-def run(token: str, payload: bytes | None, function: Callable[..., Any], batch: bytes) -> list[Any] | None:
-    """Call `function` on the shared data for each job of a batch. Returns None if the data is not here."""
-    if payload is not None and token not in _shared:
-        _shared[token] = pickle.loads(payload)
-    data = _shared.get(token, _ABSENT)
-    if token in _finished:
-        _shared.pop(token, None)
-    if data is _ABSENT or token in _finished:
-        return None
-    session.start().result()
+def run(sender: tuple[str, str, int], batch: bytes, payload: bytes | None) -> list[Any]:
+    """Call a function on the shared data, for each job of a batch.
+
+    Parameters
+    ----------
+    sender : tuple
+        The `identity` of the user's process. It is checked before anything else is unpickled.
+    batch, payload : bytes
+        The pickled jobs, and the pickled data if any is shared.
+    """
+    from distributed import get_worker
+
+    try:
+        _check_sender(sender)
+        token, warm_up, function, calls = pickle.loads(batch)
+        warm_up().result()
+    except SetupError as error:
+        raise SetupError(f"On the worker at {get_worker().address}: {error}") from None
+    data = None if payload is None else _data(token, payload)
     is_in_task.set(True)
-    return [_limited(seconds, function, (data, *args)) for args, seconds in pickle.loads(batch)]
+    return [_limited(seconds, function, (data, *args)) for args, seconds in calls]
 
 
 def forget(token: str) -> None:
@@ -46,8 +57,31 @@ def forget(token: str) -> None:
     _shared.pop(token, None)
 
 
+def _check_sender(sender: tuple[str, str, int]) -> None:
+    if sender[0] != itgam.__version__:
+        raise SetupError(
+            f"it has itgam {itgam.__version__}, and your process has itgam {sender[0]}. "
+            "Start every worker from the same environment as your process."
+        )
+    if sender == identity():
+        raise SetupError(
+            "it is a thread of your own process, where a fit would swallow Ctrl-C and a crash would end "
+            "your session. Create the cluster with processes=True."
+        )
+
+
+def _data(token: str, payload: bytes) -> Any:
+    try:
+        return _shared[token]
+    except KeyError:
+        data = _shared.setdefault(token, pickle.loads(payload))
+    if token in _finished:
+        forget(token)
+    return data
+
+
 def _limited(seconds: float, function: Callable[..., Any], args: Sequence[Any]) -> Any:
-    # Nothing interrupts R's compiled code, so a job that hangs ends its process. The nanny starts another.
+    # Nothing interrupts compiled code, so a job that hangs ends its process. The nanny starts another.
     watchdog = threading.Timer(seconds, os._exit, [1])
     watchdog.daemon = True
     watchdog.start()

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from itgam.arrays import Floats
 from itgam.checks import check_choice
-from itgam.cluster.jobs import Job, open_pool, run_all
+from itgam.cluster.jobs import Job, run_all
 from itgam.data.frames import prediction_frame, training_frame
 from itgam.data.products import known_values
 from itgam.data.targets import target_series, two_classes
@@ -25,6 +25,7 @@ from itgam.gam.families import get_family
 from itgam.gam.fitting import concurvity
 from itgam.gam.response import Response
 from itgam.gam.table import Subset, Table
+from itgam.gam.workers import open_pool
 
 FAMILIES = ("gaussian", "binomial")
 

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
 from itgam.checks import check_number, check_share
-from itgam.cluster.jobs import Job, Lost, Pool, open_pool
+from itgam.cluster.jobs import Job, Lost, Pool
 from itgam.comparison.catalogue import estimators_for
 from itgam.comparison.method import job_seconds, worst_concurvity
 from itgam.comparison.result import Comparison, comparison_table
@@ -20,6 +20,7 @@ from itgam.comparison.splits import Plan, plan_splits
 from itgam.comparison.trial import Trial, run_pickled, run_trial
 from itgam.gam.design import Design
 from itgam.gam.table import Table
+from itgam.gam.workers import open_pool
 from itgam.progress import progress_bar, show_dashboard
 
 # Relative to the others. The longest go first, so that no worker is left with one of them at the end.

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from itgam.arrays import Floats
 from itgam.checks import check_choice, check_number
-from itgam.cluster.jobs import Pool, open_pool
+from itgam.cluster.jobs import Pool
 from itgam.data.columns import Column
 from itgam.data.frames import input_names, prediction_frame, training_frame
 from itgam.data.targets import sample_weights, target_series, two_classes
@@ -28,6 +28,7 @@ from itgam.gam.model import FittedGAM
 from itgam.gam.response import Response
 from itgam.gam.table import TermKind
 from itgam.gam.wording import describe_model, model_notes
+from itgam.gam.workers import open_pool
 from itgam.progress import show_dashboard
 from itgam.saving import Savable
 from itgam.summary import ShowsSummary, Summary

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from itgam.cluster.jobs import open_pool
 from itgam.gam.design import Design
 from itgam.gam.encoding import encode_training
 from itgam.gam.families import get_family
 from itgam.gam.response import Response
 from itgam.gam.table import Subset
+from itgam.gam.workers import open_pool
 from itgam.progress import progress_bar, show_dashboard
 from itgam.replicate.study import Study
 from itgam.selection.checkpoint import Checkpoint

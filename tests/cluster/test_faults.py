@@ -8,8 +8,9 @@ import dask
 import pytest
 
 from itgam import HGHSRegressor, InputError
-from itgam.cluster.jobs import Job, Lost, open_pool, run_all
+from itgam.cluster.jobs import Job, Lost, run_all
 from itgam.cluster.local import local_client
+from itgam.gam.workers import open_pool
 from itgam.rbridge import session
 from itgam.selection import fitter
 from itgam.selection.checkpoint import Checkpoint

@@ -100,8 +100,8 @@ def test_workers_do_not_multiply_inside_a_parallel_grid_search(tmp_path):
         from sklearn.model_selection import GridSearchCV
 
         def workers(model, X, y):
-            from itgam.cluster import local as cluster
-            return len(cluster._client.nthreads())
+            from itgam.cluster import local
+            return len(local._client.nthreads())
 
         search = GridSearchCV(HGHSRegressor(), {"max_features": [2, 4]}, cv=2, n_jobs=2, scoring=workers, refit=False)
         print(*search.fit(X, y).cv_results_["mean_test_score"])

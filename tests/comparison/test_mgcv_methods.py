@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from itgam.cluster.jobs import Job, open_pool, run_all
+from itgam.cluster.jobs import Job, run_all
 from itgam.comparison import Backward, DoublePenalty, FullGAM, Garrote, Shrinkage, Stepwise
 from itgam.comparison.common.solvers import penalised_fit
 from itgam.comparison.methods.garrote import penalty_matrix
 from itgam.gam.design import Design
 from itgam.gam.fitting import solve
+from itgam.gam.workers import open_pool
 from tests.comparison.problems import FAMILIES, easy, table_of
 from tests.literal import run_r
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_diabetes
 
 from itgam import HGHSRegressor
-from itgam.cluster.jobs import Job, open_pool, run_all
+from itgam.cluster.jobs import Job, run_all
+from itgam.gam.workers import open_pool
 from itgam.selection.objective import Objective
 from itgam.selection.proof.bounds import least_deviance
 from itgam.selection.scorer import Scorer

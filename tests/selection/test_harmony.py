@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from itgam import HGHSRegressor
-from itgam.cluster.jobs import open_pool
+from itgam.gam.workers import open_pool
 from itgam.selection.run import Plan, select
 from itgam.selection.scorer import Rules, Scorer
 from itgam.selection.search.harmony import Harmony, Individual, better_than_average, harmony_search

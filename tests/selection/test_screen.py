@@ -6,7 +6,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from itgam import HGHSRegressor
-from itgam.cluster.jobs import open_pool
+from itgam.gam.workers import open_pool
 from tests.literal import run_r
 from tests.tables import fitter_for, mixed
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from itgam import HGHSRegressor
-from itgam.cluster.jobs import open_pool
+from itgam.gam.workers import open_pool
 from itgam.selection.proof.significance import PValueBound
 from tests.selection.test_certificate import brute_force, subsets_of
 from tests.tables import fitter_for
