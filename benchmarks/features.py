@@ -20,7 +20,7 @@ import itgam
 from benchmarks.measure import measured
 from benchmarks.tables import simulate
 from itgam.cluster import local
-from itgam.comparison.catalogue import RIVALS
+from itgam.comparison.methods import RIVALS
 from itgam.estimators.inference import selector_for
 from itgam.summary import as_markdown
 

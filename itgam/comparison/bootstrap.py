@@ -8,7 +8,7 @@ from scipy import sparse
 
 from itgam.arrays import Floats
 
-_NUMBERS_AT_ONCE = 1_000_000
+_NUMBERS_AT_ONCE = 1_000_000  # resamples are drawn in batches, to keep each array near 8 MB
 
 
 def paired_intervals(
@@ -18,10 +18,13 @@ def paired_intervals(
 
     The score is AUC or R². Every method is scored on the same resamples, and the models are not refitted.
     """
-    scorers = {name: (_auc if is_binary else _r2)(y, predicted) for name, predicted in predictions.items()}
-    generator, step, parts = np.random.default_rng(seed), max(1, _NUMBERS_AT_ONCE // len(y)), []
-    for start in range(0, n_resamples, step):
-        draws = generator.integers(len(y), size=(min(step, n_resamples - start), len(y)))
+    make_scorer = _auc if is_binary else _r2
+    scorers = {name: make_scorer(y, predicted) for name, predicted in predictions.items()}
+    generator = np.random.default_rng(seed)
+    batch = max(1, _NUMBERS_AT_ONCE // len(y))
+    parts = []
+    for start in range(0, n_resamples, batch):
+        draws = generator.integers(len(y), size=(min(batch, n_resamples - start), len(y)))
         counts = np.column_stack([np.bincount(rows, minlength=len(y)) for rows in draws]).astype(float)
         # A resample with one value of the target has no score.
         counts = counts[:, np.ptp(y[draws], axis=1) > 0]
@@ -33,19 +36,27 @@ def paired_intervals(
 
 def _r2(y: Floats, predicted: Floats) -> Callable[[Floats], Floats]:
     """R² as a function of how often each row is drawn, an array (rows, resamples)."""
-    errors, y = (y - predicted) ** 2, y - y.mean()
-    return lambda counts: 1 - errors @ counts / (y**2 @ counts - (y @ counts) ** 2 / len(y))
+    squared_errors = (y - predicted) ** 2
+    centred = y - y.mean()
+
+    def score(counts: Floats) -> Floats:
+        total_squares = centred**2 @ counts - (centred @ counts) ** 2 / len(y)
+        return 1 - squared_errors @ counts / total_squares
+
+    return score
 
 
 def _auc(y: Floats, predicted: Floats) -> Callable[[Floats], Floats]:
-    """AUC in the same way. The rows are sorted once, and not for each resample."""
-    ranks = np.unique(predicted, return_inverse=True)[1]
-    tallies = [sparse.csr_array((side, (ranks, np.arange(len(y))))) for side in (1.0 * y, 1.0 - y)]
+    """AUC as a function of the same counts: the Mann-Whitney statistic, with the rows ranked only once."""
+    _, ranks = np.unique(predicted, return_inverse=True)
+    rank_and_row = (ranks, np.arange(len(y)))
+    positives_by_rank = sparse.csr_array((1.0 * y, rank_and_row))
+    negatives_by_rank = sparse.csr_array((1.0 - y, rank_and_row))
 
     def score(counts: Floats) -> Floats:
-        ones, zeros = (tally @ counts for tally in tallies)
-        return (ones * (zeros.cumsum(axis=0) - zeros / 2)).sum(axis=0) / (
-            ones.sum(axis=0) * zeros.sum(axis=0)
-        )
+        positives = positives_by_rank @ counts
+        negatives = negatives_by_rank @ counts
+        negatives_below = negatives.cumsum(axis=0) - negatives / 2  # a tie counts as half
+        return (positives * negatives_below).sum(axis=0) / (positives.sum(axis=0) * negatives.sum(axis=0))
 
     return score

@@ -1,4 +1,4 @@
-"""The methods by name."""
+"""Turn the ``methods`` argument of `itgam.compare` into labelled estimators."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,40 +6,16 @@ from typing import Any
 from sklearn.base import clone
 
 from itgam.comparison.method import Method
-from itgam.comparison.methods.backfitting import Backfitting
-from itgam.comparison.methods.backward import Backward
-from itgam.comparison.methods.cosso import COSSO
-from itgam.comparison.methods.double_penalty import DoublePenalty
-from itgam.comparison.methods.forest import RandomForest
-from itgam.comparison.methods.full_gam import FullGAM
-from itgam.comparison.methods.gamboost import GAMBoost
-from itgam.comparison.methods.garrote import Garrote
-from itgam.comparison.methods.hsic_lasso import HSICLasso
-from itgam.comparison.methods.mrmr import MRMR
-from itgam.comparison.methods.shrinkage import Shrinkage
-from itgam.comparison.methods.stepwise import Stepwise
-from itgam.comparison.methods.tree import DecisionTree
+from itgam.comparison.methods import RIVALS
 from itgam.errors import InputError, unknown_name
 from itgam.estimators.hghs import HGHSClassifier, HGHSRegressor
 from itgam.estimators.symtree import SymTreeRegressor
 
 BASELINE = "hghs"
-RIVALS: dict[str, type[Method]] = {
-    "full_gam": FullGAM,
-    "double_penalty": DoublePenalty,
-    "shrinkage": Shrinkage,
-    "stepwise": Stepwise,
-    "backward": Backward,
-    "garrote": Garrote,
-    "cosso": COSSO,
-    "gamboost": GAMBoost,
-    "backfitting": Backfitting,
-    "mrmr": MRMR,
-    "hsic_lasso": HSICLasso,
-    "tree": DecisionTree,
-    "forest": RandomForest,
-}
-METHODS = (BASELINE, "symtree", *RIVALS)
+SYMTREE = "symtree"
+METHODS = (BASELINE, SYMTREE, *RIVALS)
+
+_SYMTREE_COST = 3  # on the scale of `Method.relative_cost`
 
 
 def estimators_for(methods: Any, family: str, max_concurvity: float, seed: int) -> dict[str, Any]:
@@ -48,35 +24,46 @@ def estimators_for(methods: Any, family: str, max_concurvity: float, seed: int) 
     def build(method: Any) -> Any:
         if not isinstance(method, str):
             return _own_copy(method, family)
-        name = _spelled(method)
+        name = _known_name(method)
         if name == BASELINE:
             hghs = HGHSClassifier if family == "binomial" else HGHSRegressor
             return hghs(max_concurvity=max_concurvity, random_state=seed, verbose=False)
-        return (
-            SymTreeRegressor(verbose=False) if name == "symtree" else RIVALS[name](family, random_state=seed)
-        )
+        if name == SYMTREE:
+            return SymTreeRegressor(verbose=False)
+        return RIVALS[name](family, random_state=seed)
 
     labelled = {BASELINE: BASELINE} | _labelled(METHODS if methods is None else methods)
     return {label: build(method) for label, method in labelled.items()}
 
 
+def relative_cost(estimator: Any) -> float:
+    """`Method.relative_cost`, for any estimator."""
+    if isinstance(estimator, Method):
+        return estimator.relative_cost
+    return _SYMTREE_COST if isinstance(estimator, SymTreeRegressor) else 1
+
+
 def _labelled(methods: Any) -> dict[str, Any]:
+    """Each method under its label. Estimators of one class are "Ridge", "Ridge 2" and so on."""
     if isinstance(methods, Mapping):
         return {str(label): method for label, method in methods.items()}
+    if isinstance(methods, str) or hasattr(methods, "fit") or not isinstance(methods, Iterable):
+        methods = [methods]
     labelled: dict[str, Any] = {}
-    is_one = isinstance(methods, str) or hasattr(methods, "fit") or not isinstance(methods, Iterable)
-    for method in [methods] if is_one else methods:
+    for method in methods:
         if isinstance(method, str):
-            labelled[_spelled(method)] = method
+            labelled[_known_name(method)] = method
             continue
         label, count = type(method).__name__, 1
         while label in labelled:
-            label = f"{type(method).__name__} {(count := count + 1)}"
+            count += 1
+            label = f"{type(method).__name__} {count}"
         labelled[label] = method
     return labelled
 
 
-def _spelled(name: str) -> str:
+def _known_name(name: str) -> str:
+    """The entry of `METHODS` that a user means by a name such as "HSIC Lasso"."""
     key = name.strip().lower().replace("-", "_").replace(" ", "_")
     if key not in METHODS:
         raise unknown_name("method", name, METHODS)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -66,7 +66,16 @@ class Method(HasClient):
     model_ : Model
     classes_ : ndarray of shape (2,)
         For the binomial family.
+
+    Notes
+    -----
+    A subclass writes `learn`, and declares its own parameters as keyword-only fields of a dataclass.
     """
+
+    #: What `itgam.compare` and the command call it. The file in ``methods/`` has the same name.
+    name: ClassVar[str]
+    #: Its rough time, where the full GAM's is 1. The slowest start first, so that the workers end together.
+    relative_cost: ClassVar[float] = 1
 
     family: str = "gaussian"
     _: KW_ONLY
@@ -81,17 +90,17 @@ class Method(HasClient):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose features and fit their model. The arguments are those of `itgam.GAMRegressor.fit`."""
-        self.__dict__.pop("model_", None)
+        self.__dict__.pop("model_", None)  # if this fit fails, the earlier model must not predict
         frame = training_frame(self, X)
         training = encode(frame, target_series(y, frame), self.family)
         table = training.table
         job = Job(f"method: {type(self).__name__}", (self, table), job_seconds(table))
         with open_pool(self.client, self.n_jobs, self.timeout) as pool:
-            ((model, worst),) = run_all(pool, _learn, [job])
+            model, worst = run_all(pool, _learn, [job])[0]
         features = {j: table.features[j] for j in model.subset}
         self._inputs = {j: (training.sources[f.name], f.has_missing) for j, f in features.items()}
         self.selected_features_ = [name for name in training.sources if name in worst]
-        self.concurvity_ = pd.Series(worst, self.selected_features_, float, "concurvity")
+        self.concurvity_ = pd.Series(worst, index=self.selected_features_, dtype=float, name="concurvity")
         if self._is_binary():
             self.classes_ = pd.Series(training.response.classes).to_numpy()
         for message in getattr(model, "warnings", ()):
@@ -124,7 +133,8 @@ class Method(HasClient):
             values[j] = known_values(column, frame, has_missing)
         return self.model_.mean(values, len(frame))
 
-    def _seed(self) -> int:
+    def seed(self) -> int:
+        """An integer seed drawn from `random_state`, for `learn` to use."""
         return int(check_random_state(self.random_state).randint(2**31))
 
     def __sklearn_tags__(self) -> Any:
@@ -151,7 +161,7 @@ def job_seconds(table: Table) -> float:
 
 
 def worst_concurvity(design: Design, subset: Subset, sizes: Mapping[int, int]) -> dict[str, float]:
-    """Each feature's worst concurvity on mgcv's bases, at the given sizes or else at the first."""
+    """Each feature's worst concurvity on mgcv's bases, at the given k or else at the initial k."""
     ks = {j: sizes.get(j, design.first_k(j)) for j in subset}
     # The worst case does not depend on the coefficients.
     coefficients = np.zeros(design.width(ks))

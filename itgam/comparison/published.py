@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from itgam.comparison.catalogue import METHODS
-from itgam.comparison.methods.hsic_lasso import HSICLasso
-from itgam.comparison.methods.mrmr import MRMR
+from itgam.comparison.methods import MRMR, HSICLasso
 from itgam.comparison.result import Comparison
 
+#: How far below a published score ours may fall, and still count as reaching it.
 TOLERANCE = 0.015
 
 

@@ -49,14 +49,22 @@ class Comparison:
     n_folds: int
     notes: list[str]
 
-    def summary(self) -> Summary:
-        """The main columns of the table, each method's features, and whatever should be known."""
+    @property
+    def title(self) -> str:
+        """What was compared, and on which rows."""
         how = f"{self.n_folds}-fold cross-validation of" if self.n_folds else "a test on"
-        headline = [
-            f"{len(self.table)} methods for {self.observed.name}, by {how} {len(self.observed):,} rows",
+        return f"{len(self.table)} methods for {self.observed.name}, by {how} {len(self.observed):,} rows"
+
+    @property
+    def legend(self) -> str:
+        """How to read the columns of the summary."""
+        return (
             f"n_concurve counts the features with worst concurvity above {self.max_concurvity:g}. lower and "
-            f"upper are a 95% paired bootstrap interval for {self.metric} less that of {BASELINE}.",
-        ]
+            f"upper are a 95% paired bootstrap interval for {self.metric} less that of {BASELINE}."
+        )
+
+    def summary(self) -> Summary:
+        """The main columns of the table, each method's features, and the notes."""
         columns = [
             "n_features",
             "n_concurve",
@@ -67,13 +75,15 @@ class Comparison:
             "verdict",
             "seconds",
         ]
-        outcomes = [
+        shown = self.table[columns].round({"max_concurvity": 4, "lower": 4, "upper": 4})
+        notes = [
             f"{name} failed: {failure}" if failure else f"{name}: {', '.join(features) or 'no feature'}"
             for name, features, failure in self.table[["features", "failure"]].itertuples()
         ]
-        threshold = [f"Metrics of classes take a threshold of {THRESHOLD}."] * (self.metric == "auc")
-        shown = self.table[columns].round({"max_concurvity": 4, "lower": 4, "upper": 4})
-        return Summary.of(headline, shown, outcomes + self.notes + threshold)
+        notes += self.notes
+        if self.metric == "auc":
+            notes.append(f"Metrics of classes take a threshold of {THRESHOLD}.")
+        return Summary.of([self.title, self.legend], shown, notes)
 
     def plot(self) -> "Figure":
         """Draw each method's accuracy against its largest concurvity."""
@@ -98,39 +108,28 @@ def comparison_table(
 ) -> pd.DataFrame:
     """The table of `Comparison`, from one trial for each method that predicts every row of `observed`."""
     y = observed.to_numpy(dtype=float)
-    metrics = list(prediction_metrics(y, y, is_binary))
-    table = pd.DataFrame(
-        [
-            _row(trial, limit) | ({} if trial.failure else prediction_metrics(y, trial.predicted, is_binary))
-            for trial in trials.values()
-        ],
-        pd.Index(list(trials), name="method"),
-        [
-            "features",
-            "n_features",
-            "n_concurve",
-            "max_concurvity",
-            *metrics,
-            "difference",
-            "lower",
-            "upper",
-            "verdict",
-            "seconds",
-            "failure",
-        ],
-    )
+    metrics = list(prediction_metrics(y, y, is_binary))  # their names, with the main one first
+    rows = []
+    for trial in trials.values():
+        scores = {} if trial.failure else prediction_metrics(y, trial.predicted, is_binary)
+        rows.append(_row(trial, limit) | scores)
+    columns = ["features", "n_features", "n_concurve", "max_concurvity", *metrics]
+    columns += ["difference", "lower", "upper", "verdict", "seconds", "failure"]
+    table = pd.DataFrame(rows, index=pd.Index(list(trials), name="method"), columns=columns)
     if not trials[BASELINE].failure:
         predictions = {name: trial.predicted for name, trial in trials.items() if not trial.failure}
         intervals = paired_intervals(y, predictions, BASELINE, is_binary, n_resamples, seed).drop(BASELINE)
-        table["difference"] = table[metrics[0]] - table[metrics[0]][BASELINE]
+        main_score = table[metrics[0]]
+        table["difference"] = main_score - main_score[BASELINE]
         table[["lower", "upper"]] = intervals.reindex(table.index)
+    # A row gets the first of these that holds. The baseline has no interval, and so no verdict.
     verdicts = {
         "failed": table["failure"] != "",
         "better": table["lower"] > 0,
         "worse": table["upper"] < 0,
         "unclear": table["lower"].notna(),
     }
-    table["verdict"] = np.select(list(verdicts.values()), list(verdicts), "")
+    table["verdict"] = np.select(list(verdicts.values()), list(verdicts), default="")
     return table.astype({"n_features": "Int64", "n_concurve": "Int64"})
 
 

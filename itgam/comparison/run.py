@@ -13,26 +13,15 @@ from threadpoolctl import threadpool_limits
 
 from itgam.checks import check_number, check_share
 from itgam.cluster.jobs import Job, Lost, Pool
-from itgam.comparison.catalogue import estimators_for
+from itgam.comparison.catalogue import estimators_for, relative_cost
 from itgam.comparison.method import job_seconds, worst_concurvity
 from itgam.comparison.result import Comparison, comparison_table
-from itgam.comparison.splits import Plan, plan_splits
+from itgam.comparison.splits import Splits, split_rows
 from itgam.comparison.trial import Trial, run_pickled, run_trial
 from itgam.gam.design import Design
 from itgam.gam.table import Table
 from itgam.gam.workers import open_pool
 from itgam.progress import progress_bar, show_dashboard
-
-# Relative to the others. The longest go first, so that no worker is left with one of them at the end.
-_COSTS = {
-    "double_penalty": 8,
-    "stepwise": 8,
-    "shrinkage": 4,
-    "forest": 4,
-    "backward": 3,
-    "cosso": 3,
-    "symtree": 3,
-}
 
 
 def compare(
@@ -84,83 +73,92 @@ def compare(
     """
     check_share("max_concurvity", max_concurvity)
     check_number("n_resamples", n_resamples, 100)
-    check_number("timeout", 1 if timeout is None else timeout, 0.001, whole=False)
-    seed = int(
-        random_state if isinstance(random_state, int) else check_random_state(random_state).randint(2**31)
-    )
+    if timeout is not None:
+        check_number("timeout", timeout, 0.001, whole=False)
+    if isinstance(random_state, int):
+        seed = int(random_state)
+    else:
+        seed = int(check_random_state(random_state).randint(2**31))
     check_number("random_state", seed, 0)
-    plan = plan_splits(X, y, X_test, y_test, family, cv, seed)
-    estimators = estimators_for(methods, plan.training.table.family.name, max_concurvity, seed)
+    splits = split_rows(X, y, X_test, y_test, family, cv, seed)
+    estimators = estimators_for(methods, splits.training.table.family.name, max_concurvity, seed)
+    observed = splits.data.y.iloc[np.sort(splits.scored)]
+    is_binary = splits.data.is_binary
     with open_pool(client, n_jobs, timeout) as pool, threadpool_limits(1, "blas"):
         show_dashboard(verbose, pool.dashboard_link)
-        with progress_bar(verbose, "Comparing methods", "fits", len(estimators) * len(plan.splits)) as bar:
-            trials = _run_trials(pool, plan, estimators, bar.update)
-        trials = _with_concurvity(pool, plan.training.table, trials)
-        observed, is_binary = plan.rows.y.iloc[np.sort(plan.scored)], plan.rows.is_binary
+        with progress_bar(verbose, "Comparing methods", "fits", len(estimators) * len(splits.pairs)) as bar:
+            trials = _run_trials(pool, splits, estimators, bar.update)
+        trials = _with_concurvity(pool, splits.training.table, trials)
         table = comparison_table(trials, observed, is_binary, max_concurvity, n_resamples, seed)
     predictions = {name: np.nan if trial.failure else trial.predicted for name, trial in trials.items()}
-    notes = plan.notes + [f"Note on {name}: {note}" for name, trial in trials.items() for note in trial.notes]
-    metric, n_folds = "auc" if is_binary else "r2", len(plan.splits) - 1
+    method_notes = [f"Note on {name}: {note}" for name, trial in trials.items() for note in trial.notes]
     return Comparison(
-        table, observed, pd.DataFrame(predictions, observed.index), metric, max_concurvity, n_folds, notes
+        table=table,
+        observed=observed,
+        predictions=pd.DataFrame(predictions, index=observed.index),
+        metric="auc" if is_binary else "r2",
+        max_concurvity=max_concurvity,
+        n_folds=len(splits.pairs) - 1,
+        notes=splits.notes + method_notes,
     )
 
 
 def _run_trials(
-    pool: Pool, plan: Plan, estimators: dict[str, Any], on_fit: Callable[[], object]
+    pool: Pool, splits: Splits, estimators: dict[str, Any], on_fit: Callable[[], object]
 ) -> dict[str, Trial]:
     """Fit each estimator on each split, as a task of its own."""
-    keys, seconds = list(product(estimators, range(len(plan.splits)))), job_seconds(plan.training.table)
+    folds = range(len(splits.pairs))
+    keys = list(product(estimators, folds))
+    seconds = job_seconds(splits.training.table)
     pickles = {name: _pickled(estimator) for name, estimator in estimators.items()}
-    jobs = [
-        Job(
-            f"{name}: {f'fold {i}' if i else 'all rows'}",
-            (pickles[name], *plan.splits[i]),
-            seconds * _COSTS.get(name, 1),
+    jobs = []
+    for name, fold in keys:
+        label = f"{name}: fold {fold}" if fold else f"{name}: all rows"
+        jobs.append(
+            Job(label, (pickles[name], *splits.pairs[fold]), seconds * relative_cost(estimators[name]))
         )
-        for name, i in keys
-    ]
-    pool.share(plan.rows)
+    pool.share(splits.data)
     done = {}
     for position, trial in pool.run(run_pickled, jobs):
         if trial is not None:
             done[keys[position]] = Trial(failure=f"{trial.reason}.") if isinstance(trial, Lost) else trial
             on_fit()
-    # A class from a notebook or a script exists only in this process.
-    for name, i in [key for key in keys if key not in done]:
-        done[name, i] = run_trial(plan.rows, estimators[name], *plan.splits[i])
-        on_fit()
-    return {name: _joined([done[name, i] for i in range(len(plan.splits))], plan) for name in estimators}
+    # What the workers could not import is fitted here: a class from a notebook exists only in this process.
+    for name, fold in keys:
+        if (name, fold) not in done:
+            done[name, fold] = run_trial(splits.data, estimators[name], *splits.pairs[fold])
+            on_fit()
+    return {name: _joined([done[name, fold] for fold in folds], splits) for name in estimators}
 
 
 def _pickled(estimator: Any) -> bytes:
+    """The estimator's pickle. If it has none, empty bytes, which a worker fails to load and so declines."""
     try:
         return pickle.dumps(estimator)
     except (pickle.PicklingError, AttributeError, TypeError):
         return b""
 
 
-def _joined(trials: list[Trial], plan: Plan) -> Trial:
+def _joined(trials: list[Trial], splits: Splits) -> Trial:
     """The fit on all training rows, with the predictions of every split in the order of the rows."""
     for i, trial in enumerate(trials):
         if trial.failure:
             return Trial(failure=f"In fold {i}: {trial.failure}" if i else trial.failure)
-    predicted = np.concatenate([trial.predicted for trial in trials])[np.argsort(plan.scored)]
+    predicted = np.concatenate([trial.predicted for trial in trials])[np.argsort(splits.scored)]
     return replace(trials[0], predicted=predicted, notes=tuple(dict.fromkeys(trials[0].notes)))
 
 
 def _with_concurvity(pool: Pool, table: Table, trials: dict[str, Trial]) -> dict[str, Trial]:
     """Measure the concurvity of the features of those estimators that do not know their own."""
     names = [name for name, trial in trials.items() if trial.concurvity is None and not trial.failure]
-    subsets = [
-        tuple(j for j, f in enumerate(table.features) if f.name in trials[name].features) for name in names
-    ]
-    jobs = [
-        Job(f"concurvity: {name}", (s, {}), job_seconds(table))
-        for name, s in zip(names, subsets, strict=True)
-    ]
+    jobs = []
+    for name in names:
+        subset = tuple(j for j, feature in enumerate(table.features) if feature.name in trials[name].features)
+        jobs.append(Job(f"concurvity: {name}", (subset, {}), job_seconds(table)))
     pool.share(Design(table))
-    measured = {
-        names[i]: worst for i, worst in pool.run(worst_concurvity, jobs) if not isinstance(worst, Lost)
-    }
-    return trials | {name: replace(trials[name], concurvity=worst) for name, worst in measured.items()}
+    measured = dict(trials)
+    for position, worst in pool.run(worst_concurvity, jobs):
+        if not isinstance(worst, Lost):
+            name = names[position]
+            measured[name] = replace(trials[name], concurvity=worst)
+    return measured

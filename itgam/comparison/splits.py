@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from itgam.arrays import Bools, Ints
 from itgam.checks import check_number
 from itgam.comparison.method import encode
-from itgam.comparison.trial import Rows
+from itgam.comparison.trial import Dataset
 from itgam.data.columns import describe_columns
 from itgam.data.frames import prediction_frame, training_frame
 from itgam.data.targets import target_series
@@ -18,33 +18,33 @@ from itgam.errors import InputError
 from itgam.gam.encoding import Training
 
 
-class Plan(NamedTuple):
-    """The data of a comparison.
+class Splits(NamedTuple):
+    """The data of a comparison, and its division into training and test rows.
 
     Attributes
     ----------
-    splits : list of (train, test)
-        Positions in `rows`. The first split trains on all the training rows.
+    pairs : list of (train, test)
+        Positions in `data`. The first split trains on all the training rows.
     training : Training
         Those rows, encoded.
     """
 
-    rows: Rows
-    splits: list[tuple[Ints, Ints]]
+    data: Dataset
+    pairs: list[tuple[Ints, Ints]]
     training: Training
     notes: list[str]
 
     @property
     def scored(self) -> Ints:
         """The test rows of each split in turn."""
-        return np.concatenate([test for _, test in self.splits])
+        return np.concatenate([test for _, test in self.pairs])
 
 
-def plan_splits(X: Any, y: Any, X_test: Any, y_test: Any, family: str | None, cv: Any, seed: int) -> Plan:
+def split_rows(X: Any, y: Any, X_test: Any, y_test: Any, family: str | None, cv: Any, seed: int) -> Splits:
     """Check the tables, and divide their rows."""
     if (X_test is None) != (y_test is None):
         raise InputError("Give both X_test and y_test, or neither to use cross-validation.")
-    reader = BaseEstimator()
+    reader = BaseEstimator()  # it remembers the training columns, to check the test table against them
     frame = training_frame(reader, X)
     target = target_series(y, frame)
     has_classes = target.nunique() == 2 or not pd.api.types.is_numeric_dtype(target)
@@ -64,24 +64,27 @@ def plan_splits(X: Any, y: Any, X_test: Any, y_test: Any, family: str | None, cv
         notes.append(f"Dropped {(~has_target).sum():,} of {len(target):,} rows with no target.")
     frame, target = frame.loc[has_target, names], target[has_target]
     coded = training.response.encode(target).astype(int if is_binary else float)
-    rows, train = Rows(frame, pd.Series(coded, frame.index, name=target.name), is_binary), np.arange(n_train)
-    splits = [(train, np.arange(n_train, len(frame)))] + (_folds(rows, cv, seed) if X_test is None else [])
-    splits, note = _without_new_values(frame, splits)
-    plan = Plan(rows, splits, training, notes + note)
-    if np.ptp(coded[plan.scored]) == 0:
+    data = Dataset(frame, pd.Series(coded, frame.index, name=target.name), is_binary)
+    pairs: list[tuple[Ints, Ints]] = [(np.arange(n_train), np.arange(n_train, len(frame)))]
+    if X_test is None:
+        pairs += _folds(data, cv, seed)
+    pairs, unscored_notes = _without_new_values(frame, pairs)
+    splits = Splits(data, pairs, training, notes + unscored_notes)
+    if np.ptp(coded[splits.scored]) == 0:
         raise InputError("The target is the same in every test row, so no score is defined. Use other rows.")
-    return plan
+    return splits
 
 
-def _folds(rows: Rows, cv: Any, seed: int) -> list[tuple[Ints, Ints]]:
+def _folds(data: Dataset, cv: Any, seed: int) -> list[tuple[Ints, Ints]]:
     if isinstance(cv, str) or not (hasattr(cv, "split") or hasattr(cv, "__iter__")):
         check_number("cv", cv, 2)
-        most = rows.y.value_counts().min() if rows.is_binary else len(rows.y)
+        most = data.y.value_counts().min() if data.is_binary else len(data.y)
         if int(cv) > most:
-            whose = "The rarer class" if rows.is_binary else "The table"
+            whose = "The rarer class" if data.is_binary else "The table"
             raise InputError(f"{whose} has {most} row(s), too few for {cv} folds. Use fewer, or test rows.")
-        cv = (StratifiedKFold if rows.is_binary else KFold)(cv, shuffle=True, random_state=seed)
-    pairs = cv.split(rows.frame, rows.y) if hasattr(cv, "split") else cv
+        splitter = StratifiedKFold if data.is_binary else KFold
+        cv = splitter(cv, shuffle=True, random_state=seed)
+    pairs = cv.split(data.frame, data.y) if hasattr(cv, "split") else cv
     folds = [(np.asarray(train), np.asarray(test)) for train, test in pairs]
     if not folds or np.bincount(np.concatenate([test for _, test in folds])).max() > 1:
         raise InputError(
@@ -91,28 +94,36 @@ def _folds(rows: Rows, cv: Any, seed: int) -> list[tuple[Ints, Ints]]:
 
 
 def _without_new_values(
-    frame: pd.DataFrame, splits: list[tuple[Ints, Ints]]
+    frame: pd.DataFrame, pairs: list[tuple[Ints, Ints]]
 ) -> tuple[list[tuple[Ints, Ints]], list[str]]:
     """Score every method on the same rows: those with no level or gap that the training rows lack."""
     kept = []
-    culprits: dict[str, Bools] = {}
-    for train, test in splits:
-        is_new = _new_values(frame.iloc[train], frame.iloc[test])
-        kept.append((train, test[~np.any([np.zeros(len(test), dtype=bool), *is_new.values()], axis=0)]))
-        culprits |= is_new
-    before, after = (sum(len(test) for _, test in pairs) for pairs in (splits, kept))
+    culprits: list[str] = []
+    for train, test in pairs:
+        is_scored = np.ones(len(test), dtype=bool)
+        for name, is_new in _new_values(frame.iloc[train], frame.iloc[test]).items():
+            is_scored &= ~is_new
+            if name not in culprits:
+                culprits.append(name)
+        kept.append((train, test[is_scored]))
+    before = sum(len(test) for _, test in pairs)
+    after = sum(len(test) for _, test in kept)
     reason = f"a level or a missing value that is new in {', '.join(map(repr, culprits))}"
     if after < 2:
         why = f" The others have {reason}. Recode it, or leave that column out." if culprits else ""
         raise InputError(f"{after} test row(s) can be scored, and a comparison needs more.{why}")
-    return kept, [f"{before - after:,} of {before:,} test rows are not scored: they have {reason}."] * bool(
-        culprits
-    )
+    if not culprits:
+        return kept, []
+    return kept, [f"{before - after:,} of {before:,} test rows are not scored: they have {reason}."]
 
 
 def _new_values(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, Bools]:
+    """For each column that has any, the test rows with a level or a gap that the training rows lack."""
+    if len(test) == 0:
+        return {}
     found = {}
-    for column in describe_columns(train)[0] if len(test) else ():
+    columns, _ = describe_columns(train)
+    for column in columns:
         is_new = ~column.knows(test, missing=train[column.name].hasnans)
         if is_new.any():
             found[column.name] = is_new

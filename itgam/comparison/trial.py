@@ -22,7 +22,7 @@ from itgam.symtree.inputs import features_of
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Dataset:
     """Every row of a comparison. A binary target is coded as 0 and 1."""
 
     frame: pd.DataFrame
@@ -53,47 +53,53 @@ class Trial:
     failure: str = ""
 
 
-def run_pickled(rows: Rows, pickled: bytes, train: Ints, test: Ints) -> Trial | None:
+def run_pickled(data: Dataset, pickled: bytes, train: Ints, test: Ints) -> Trial | None:
     """`run_trial`, or None if this worker cannot import the estimator."""
     try:
         estimator = pickle.loads(pickled)
     except Exception:
         return None
-    return run_trial(rows, estimator, train, test)
+    return run_trial(data, estimator, train, test)
 
 
-def run_trial(rows: Rows, estimator: Any, train: Ints, test: Ints) -> Trial:
+def run_trial(data: Dataset, estimator: Any, train: Ints, test: Ints) -> Trial:
     """Fit and predict. A failure is a result, so that the other methods can go on."""
-    tables, y = (rows.frame.iloc[train], rows.frame.iloc[test]), rows.y.iloc[train]
+    X_train, X_test, y = data.frame.iloc[train], data.frame.iloc[test], data.y.iloc[train]
     try:
         try:
-            return _attempt(estimator, *tables, y, rows.is_binary, {})
+            return _attempt(estimator, X_train, X_test, y, data.is_binary, {})
         except (ValueError, TypeError):
-            is_plain = all(dtype.kind in "biuf" for dtype in rows.frame.dtypes) and rows.frame.notna().all(
-                axis=None
-            )
-            if is_plain or isinstance(estimator, Method | BaseGAM):
+            # The estimator may have refused text or gaps, which is worth a second try with numbers alone.
+            if _is_complete_and_numeric(data.frame) or isinstance(estimator, Method | BaseGAM):
                 raise
-        seen, unseen, owners = numeric_tables(*tables)
-        return _attempt(estimator, seen, unseen, y, rows.is_binary, owners)
+        X_train, X_test, owners = numeric_tables(X_train, X_test)
+        return _attempt(estimator, X_train, X_test, y, data.is_binary, owners)
     except Exception as error:
         kind = "" if isinstance(error, ItgamError) else f"{type(error).__name__}: "
         return Trial(failure=" ".join(f"{kind}{error}".split()))
+
+
+def _is_complete_and_numeric(frame: pd.DataFrame) -> bool:
+    return all(dtype.kind in "biuf" for dtype in frame.dtypes) and bool(frame.notna().all(axis=None))
 
 
 def numeric_tables(
     train: pd.DataFrame, test: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
     """Both tables with indicators for levels and gaps, medians in the gaps, and each new column's source."""
-    both, columns, owners = pd.concat([train, test]), {}, {}
+    both = pd.concat([train, test])
+    columns, owners = {}, {}
     for feature in features_of(describe_columns(train)[0]):
         values = feature.column.encode(both)
         if feature.level is not None:
             values = (values == feature.level).astype(float)
         columns[feature.name] = np.nan_to_num(values, nan=np.nanmedian(values[: len(train)]))
-        owners[feature.name] = name = feature.column.name
+        name = feature.column.name
+        owners[feature.name] = name
         if train[name].hasnans:
-            columns[f"{name}{MISSING}"], owners[f"{name}{MISSING}"] = both[name].isna().to_numpy(float), name
+            indicator = f"{name}{MISSING}"
+            columns[indicator] = both[name].isna().to_numpy(float)
+            owners[indicator] = name
     table = pd.DataFrame(columns, both.index)
     return table.iloc[: len(train)], table.iloc[len(train) :], owners
 
@@ -107,20 +113,28 @@ def _attempt(
     owners: dict[str, str],
 ) -> Trial:
     with warnings.catch_warnings(record=True, action="always") as caught:
-        started, model = time.perf_counter(), clone(estimator, safe=False)
+        started = time.perf_counter()
+        model = clone(estimator, safe=False)
         model.fit(train, y)
         seconds = time.perf_counter() - started
         predicted = _predict(model, test, is_binary) if len(test) else np.empty(0)
     if not np.isfinite(predicted).all():
         return Trial(failure="Some of its predictions are not finite.")
-    notes = (
-        ["It was given numbers: indicators for levels and gaps, and medians in the gaps."] if owners else []
-    )
+    notes = []
+    if owners:
+        notes.append("It was given numbers: indicators for levels and gaps, and medians in the gaps.")
     notes += [" ".join(str(w.message).split()) for w in caught if issubclass(w.category, UserWarning)]
     features = tuple(dict.fromkeys(owners.get(name, name) for name in _features(model, list(train.columns))))
-    worst = model.terms_["concurvity"] if isinstance(model, BaseGAM) else None
-    worst = model.concurvity_ if isinstance(model, Method) else worst
-    return Trial(predicted, features, None if worst is None else dict(worst), seconds, tuple(notes))
+    return Trial(predicted, features, _own_concurvity(model), seconds, tuple(notes))
+
+
+def _own_concurvity(model: Any) -> dict[str, float] | None:
+    """Each feature's worst concurvity, if the fitted estimator has measured it."""
+    if isinstance(model, Method):
+        return dict(model.concurvity_)
+    if isinstance(model, BaseGAM):
+        return dict(model.terms_["concurvity"])
+    return None
 
 
 def _predict(model: Any, test: pd.DataFrame, is_binary: bool) -> Floats:

@@ -25,8 +25,11 @@ def plot_comparison(table: pd.DataFrame, max_concurvity: float = 0.5) -> Figure:
     # Similar methods land on one spot, so the names stand in a column, in the order of their scores.
     heights = (np.arange(len(rows)) + 0.5) / len(rows)
     for (name, row), color, height in zip(rows.iterrows(), colors, heights, strict=True):
+        label = f"{plain(name, 28)} ({row['n_features']})"
+        if row[metric] < _FLOOR:  # the point is drawn at the floor, so the label gives its true score
+            label += f", R² {row[metric]:.2g}"
         ax.annotate(
-            f"{plain(name, 28)} ({row['n_features']})" + f", R² {row[metric]:.2g}" * (row[metric] < _FLOOR),
+            label,
             (row["max_concurvity"], row["y"]),
             (1.08, height),
             textcoords="axes fraction",

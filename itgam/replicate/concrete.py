@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import pandas as pd
+from sklearn.metrics import root_mean_squared_error
 
 from itgam.comparison.published import PUBLISHED
 from itgam.datasets import load_concrete
@@ -11,7 +12,7 @@ from itgam.estimators.gam import GAMRegressor
 from itgam.replicate import kovacs, plots
 from itgam.replicate.methods import compare_methods
 from itgam.replicate.result import Exhibit, Result
-from itgam.replicate.searches import Landscape, named, open_scorer
+from itgam.replicate.searches import Landscape, columns_of, named, open_scorer
 from itgam.replicate.study import Study
 from itgam.replicate.verdicts import Claim, Share, verdict
 from itgam.report.page import Picture
@@ -23,14 +24,14 @@ def run(study: Study) -> Result:
     """Section 3.4 of the dissertation."""
     subsets, split = all_subsets(study), load_concrete()
     admissible = subsets[subsets["admissible"]].sort_values("score", ascending=False)
-    optimum, chosen = (
-        admissible["features"].iloc[0],
-        ", ".join(sorted(PUBLISHED["concrete"].features["hghs"])),
-    )
-    rmse = study.part("concrete optimum", lambda: _test_error(study, optimum.split(", ")))["rmse"].item()
+    best = admissible.iloc[0]
+    optimum = best["features"]
+    chosen = ", ".join(sorted(PUBLISHED["concrete"].features["hghs"]))
+    rmse = study.part("concrete optimum", lambda: _test_error(study, list(best["columns"])))["rmse"].item()
     runs = Landscape.of(subsets).searches(kovacs.CONCRETE_SEARCH, study.seeds(kovacs.CONCRETE_RUNS))
     defaults = study.part("concrete default searches", lambda: _default_runs(study))
-    found, early = (Share(runs[column].sum(), len(runs)) for column in ("found", "early"))
+    found = Share(runs["found"].sum(), len(runs))
+    early = Share(runs["early"].sum(), len(runs))
     method_claims, methods = compare_methods(study, "concrete", split)
     claims = [
         Claim(
@@ -73,7 +74,10 @@ def run(study: Study) -> Result:
 
 
 def all_subsets(study: Study) -> pd.DataFrame:
-    """Every subset's ``features``, ``score`` and largest ``concurvity``, and whether it is ``admissible``."""
+    """Every subset's ``score`` and largest ``concurvity``, and whether it is ``admissible``.
+
+    ``columns`` lists its features, and ``features`` is the same as text.
+    """
 
     def compute() -> pd.DataFrame:
         with study.checkpoint("concrete") as saved, open_scorer(study, *load_concrete()[:2], saved) as scorer:
@@ -82,6 +86,7 @@ def all_subsets(study: Study) -> pd.DataFrame:
             return pd.DataFrame(
                 {
                     "subset": c.subset,
+                    "columns": columns_of(scorer, c.subset),
                     "features": named(scorer, c.subset),
                     "score": c.score,
                     "concurvity": max(c.fit.concurvity.get("worst", []), default=None),
@@ -90,7 +95,7 @@ def all_subsets(study: Study) -> pd.DataFrame:
                 for c in scorer.score(subsets)
             )
 
-    return study.part("concrete subsets", compute)
+    return study.part("concrete all subsets", compute)
 
 
 def _default_runs(study: Study) -> pd.DataFrame:
@@ -109,7 +114,7 @@ def _default_runs(study: Study) -> pd.DataFrame:
 def _test_error(study: Study, features: list[str]) -> pd.DataFrame:
     X, y, X_test, y_test = load_concrete()
     model = GAMRegressor(n_jobs=study.n_jobs, verbose=False).fit(X[features], y)
-    return pd.DataFrame({"rmse": [((y_test - model.predict(X_test[features])) ** 2).mean() ** 0.5]})
+    return pd.DataFrame({"rmse": [root_mean_squared_error(y_test, model.predict(X_test[features]))]})
 
 
 def _runs_claim(claim: str, theirs: Share, ours: Share) -> Claim:

@@ -12,14 +12,18 @@ from itgam.estimators.gam import GAMClassifier
 from itgam.replicate import credit_search, kovacs
 from itgam.replicate.methods import compare_methods
 from itgam.replicate.result import Exhibit, Result
-from itgam.replicate.searches import named, open_scorer
+from itgam.replicate.searches import columns_of, open_scorer
 from itgam.replicate.study import Study
-from itgam.replicate.verdicts import Claim, verdict
+from itgam.replicate.verdicts import UNCLEAR, Claim, verdict
 from itgam.selection.run import Plan, select
 
-_DRAWS = 200_000
-_PICK, _DEFAULT = "the published subset, refitted", "default search"
-_REAL, _SIMULATED = "as published", "as published, simulated"
+_DRAWS = 200_000  # random subsets; those that keep to the concurvity limit are so rare that it takes many
+
+# The rows of the table of searches.
+_PUBLISHED_SUBSET = "the published subset, refitted"
+_REAL = "as published"
+_SIMULATED = "as published, simulated"
+_DEFAULT = "default search"
 
 
 def run(study: Study) -> Result:
@@ -28,20 +32,24 @@ def run(study: Study) -> Result:
     table = study.part("credit searches", lambda: _searches(study, records))
     passing = study.part("credit screen", lambda: _screen(study))["passing"].item()
     method_claims, methods = compare_methods(study, "credit", load_credit())
-    auc, fits = PUBLISHED["credit"].figures["hghs"][0], pd.concat(records)
+    auc, _ = PUBLISHED["credit"].figures["hghs"]
+    fits = pd.concat(records)
 
-    def reaches(claim: str, search: str) -> Claim:
+    def reaches(claim: str, search: str, runs_needed: int = 0) -> Claim:
         row = table.loc[search]
         ours = f"{row['test_auc']:.4f}" if row["admissible"] else "no admissible subset"
         holds = row["admissible"] and row["test_auc"] >= auc - TOLERANCE
         # Fewer runs than the dissertation made can reach its best, but cannot refute it.
-        is_short = search in (_REAL, _SIMULATED) and row["runs"] < kovacs.CREDIT_RUNS
-        return Claim(claim, f"{auc}", ours, "unclear" if is_short and not holds else verdict(holds))
+        if not holds and runs_needed and row["runs"] < runs_needed:
+            return Claim(claim, f"{auc}", ours, UNCLEAR)
+        return Claim(claim, f"{auc}", ours, verdict(holds))
 
     claims = [
-        reaches("The published subset is admissible, and reaches its test AUC", _PICK),
-        reaches(f"The published search reaches that AUC (best of {len(records)})", _REAL),
-        reaches(f"The same in simulation (best of {table['runs'][_SIMULATED]})", _SIMULATED),
+        reaches("The published subset is admissible, and reaches its test AUC", _PUBLISHED_SUBSET),
+        reaches(f"The published search reaches that AUC (best of {len(records)})", _REAL, kovacs.CREDIT_RUNS),
+        reaches(
+            f"The same in simulation (best of {table['runs'][_SIMULATED]})", _SIMULATED, kovacs.CREDIT_RUNS
+        ),
         reaches("The default search reaches that AUC", _DEFAULT),
         *method_claims,
     ]
@@ -76,34 +84,28 @@ def _searches(study: Study, records: list[pd.DataFrame]) -> pd.DataFrame:
         simulated = credit_search.simulated(scorer, credit_search.settings(study), seeds)
     real = pd.concat([record[record["admissible"]].nlargest(1, "score") for record in records])
     rows = {
-        _PICK: {"features": named(scorer, pick.subset), "score": pick.score, "admissible": pick.admissible},
+        _PUBLISHED_SUBSET: {"subset": pick.subset, "score": pick.score, "admissible": pick.admissible},
         _REAL: _best_of(real, len(records)),
-        _SIMULATED: _best_of(simulated.dropna(), len(simulated)),
-        _DEFAULT: _best_of(
-            pd.DataFrame({"features": [named(scorer, default.subset)], "score": default.score}), 1
-        ),
+        _SIMULATED: _best_of(simulated, len(simulated)),
+        _DEFAULT: _best_of(pd.DataFrame({"subset": [default.subset], "score": default.score}), 1),
     }
     table = pd.DataFrame(rows.values(), pd.Index(list(rows), name="search"))
-    table["test_auc"] = [_test_auc(study, split, features) for features in table["features"]]
+    chosen = [columns_of(scorer, subset) for subset in table.pop("subset")]
+    table.insert(0, "features", [", ".join(columns) for columns in chosen])
+    table["test_auc"] = [_test_auc(study, split, columns) for columns in chosen]
     return table.astype({"runs": "Int64", "found": "Int64"})
 
 
-def _best_of(found: pd.DataFrame, runs: int) -> dict[str, Any]:
-    found = found[found["features"] != ""].sort_values("score")
-    features, score = found[["features", "score"]].iloc[-1] if len(found) else ("", np.nan)
-    return {
-        "features": features,
-        "score": score,
-        "admissible": bool(features),
-        "runs": runs,
-        "found": len(found),
-    }
+def _best_of(results: pd.DataFrame, runs: int) -> dict[str, Any]:
+    """The best of some runs' ``subset`` and ``score``. An empty subset means that a run found nothing."""
+    found = results[results["subset"].map(len) > 0].sort_values("score")
+    subset, score = found[["subset", "score"]].iloc[-1] if len(found) else ((), np.nan)
+    return {"subset": subset, "score": score, "admissible": len(found) > 0, "runs": runs, "found": len(found)}
 
 
-def _test_auc(study: Study, split: Split, features: str) -> float:
-    if not features:
+def _test_auc(study: Study, split: Split, columns: list[str]) -> float:
+    if not columns:
         return np.nan
-    columns = features.split(", ")
     model = GAMClassifier(n_jobs=study.n_jobs, verbose=False).fit(split.X_train[columns], split.y_train)
     return roc_auc_score(split.y_test, model.decision_function(split.X_test[columns]))
 

@@ -48,8 +48,9 @@ def recorded(scorer: Scorer, harmony: Harmony, seed: int) -> pd.DataFrame:
     the time at which its generation ended, and is missing if any fit came from a checkpoint.
     """
     fitter, rows = scorer.fitter, {}
-    _ = fitter.screen  # part of starting up, which is not timed
-    started, unfitted = perf_counter(), len(fitter.fits) - fitter.n_fits
+    _ = fitter.screen  # computed on first use, which must come before the clock starts
+    started = perf_counter()
+    n_read_before = len(fitter.fits) - fitter.n_fits  # fits that were known without a call of mgcv
     evaluate = partial(evaluate_as_published, scorer)
     for restart, number, individuals in harmony_search(evaluate, scorer.n_features, harmony, seed):
         for subset, score, admissible in individuals:
@@ -66,7 +67,8 @@ def recorded(scorer: Scorer, harmony: Harmony, seed: int) -> pd.DataFrame:
                     "clock": perf_counter() - started,
                 }
     table = pd.DataFrame(rows.values()).assign(stand_in=[stand_in(scorer, subset) for subset in rows])
-    return table if len(fitter.fits) - fitter.n_fits == unfitted else table.assign(clock=np.nan)
+    used_checkpoint = len(fitter.fits) - fitter.n_fits != n_read_before
+    return table.assign(clock=np.nan) if used_checkpoint else table
 
 
 def stand_in(scorer: Scorer, subset: Subset) -> float:
@@ -78,16 +80,20 @@ def stand_in(scorer: Scorer, subset: Subset) -> float:
 
 
 def simulated(scorer: Scorer, harmony: Harmony, seeds: Iterable[int]) -> pd.DataFrame:
-    """The best admissible ``features`` and ``score`` of each run, with `stand_in` ranking all other subsets.
+    """The best admissible ``subset`` and ``score`` of each run, with `stand_in` ranking all other subsets.
 
     Every subset that passes the screen is fitted, so whatever a run returns has its true score.
     """
 
     @cache
     def individual(subset: Subset) -> Individual:
-        if subset and scorer.passes_screen(subset) and (fitted := scorer.score([subset])[0]).admissible:
-            return Individual(subset, fitted.score, True)
-        return Individual(subset, stand_in(scorer, subset) if subset else np.nan, False)
+        if not subset:
+            return Individual(subset, np.nan, False)
+        if scorer.passes_screen(subset):
+            (fitted,) = scorer.score([subset])
+            if fitted.admissible:
+                return Individual(subset, fitted.score, True)
+        return Individual(subset, stand_in(scorer, subset), False)
 
     def evaluate(populations: list[list[Subset]]) -> list[list[Individual]]:
         return [list(map(individual, population)) for population in populations]
@@ -97,5 +103,5 @@ def simulated(scorer: Scorer, harmony: Harmony, seeds: Iterable[int]) -> pd.Data
         generations = harmony_search(evaluate, scorer.n_features, harmony, seed)
         admissible = [one for generation in generations for one in generation.individuals if one.admissible]
         best = max(admissible, key=lambda one: one.score, default=Individual((), np.nan, False))
-        rows.append({"features": named(scorer, best.subset), "score": best.score})
+        rows.append({"subset": best.subset, "score": best.score})
     return pd.DataFrame(rows)

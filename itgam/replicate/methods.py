@@ -9,7 +9,7 @@ from itgam.plots import plot_comparison
 from itgam.replicate.kovacs import FREE_OF_CONCURVITY
 from itgam.replicate.result import Exhibit
 from itgam.replicate.study import Study
-from itgam.replicate.verdicts import Claim, verdict
+from itgam.replicate.verdicts import AGREES, UNCLEAR, Claim, verdict
 from itgam.report.page import Picture
 
 _QUICK_METHODS = ("hghs", "full_gam", "mrmr", "tree")
@@ -30,22 +30,28 @@ def compare_methods(study: Study, name: str, split: Split) -> tuple[list[Claim],
     table = study.part(f"{name} comparison", lambda: _comparison(study, name, split))
     theirs = table[table.index.isin(PUBLISHED[name].figures)]
     scored, rivals = theirs.dropna(subset="published"), theirs.drop("hghs")
-    missed = scored.index[scored["verdict"] != "agrees"].tolist()
+    missed = scored.index[scored["verdict"] != AGREES].tolist()
     better = rivals.index[rivals["against_hghs"] == "better"].tolist()
     free = theirs.index[theirs["max_concurvity"] <= 0.5].tolist()
     expected = [method for method in FREE_OF_CONCURVITY[name] if method in theirs.index]
+    reached = f"{len(scored) - len(missed)} reached"
+    if missed:
+        reached += f"; not {', '.join(missed)}"
+    beaten = f"{len(better)} of {len(rivals)} do"
+    if better:
+        beaten += f": {', '.join(better)}"
     claims = [
         Claim(
             f"Each method's test score is at most {TOLERANCE} below the published one",
             f"{len(scored)} scores",
-            f"{len(scored) - len(missed)} reached" + f"; not {', '.join(missed)}" * bool(missed),
+            reached,
             verdict(not missed),
         ),
         Claim(
             "K2: no method predicts significantly better than HGHS",
             "none does",
-            f"{len(better)} of {len(rivals)} do" + f": {', '.join(better)}" * bool(better),
-            verdict(not better) if table["against_hghs"]["hghs"] != "failed" else "unclear",
+            beaten,
+            verdict(not better) if table["against_hghs"]["hghs"] != "failed" else UNCLEAR,
         ),
         Claim(
             "K2: which methods are free of concurvity",
@@ -67,7 +73,9 @@ def compare_methods(study: Study, name: str, split: Split) -> tuple[list[Claim],
 
 def _comparison(study: Study, name: str, split: Split) -> pd.DataFrame:
     published = PUBLISHED[name]
-    methods = {k: v for k, v in published.methods().items() if not study.quick or k in _QUICK_METHODS}
+    methods = published.methods()
+    if study.quick:
+        methods = {label: method for label, method in methods.items() if label in _QUICK_METHODS}
     result = compare(
         *split, methods=methods, n_jobs=study.n_jobs, random_state=study.seed, verbose=study.verbose
     )

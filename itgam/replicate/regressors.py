@@ -41,8 +41,10 @@ def _polynomial(X: Floats, y: Floats, degrees: range) -> tuple[Any, int]:
         X, y
     )
     powers = model.best_estimator_[0].powers_
-    # The intercept; for each term a plus and a weight; for each factor a times, a variable and any power.
-    return model, int(1 + 2 * len(powers) + 2 * (powers > 0).sum() + 2 * (powers > 1).sum())
+    n_terms, n_factors, n_exponents = len(powers), (powers > 0).sum(), (powers > 1).sum()
+    # One node for the intercept. A term adds "+" and its weight, a factor adds "*" and its variable,
+    # and an exponent adds "^" and its number.
+    return model, int(1 + 2 * n_terms + 2 * n_factors + 2 * n_exponents)
 
 
 def _boosting(X: Floats, y: Floats, seed: int = 0, quick: bool = False) -> tuple[Any, int]:

@@ -22,11 +22,13 @@ def makespan(seconds: Iterable[float], workers: int) -> float:
 def replay(record: pd.DataFrame, workers: int, policy: str) -> float:
     """The seconds spent on the fits of a `credit_search.recorded` run, under one of `POLICIES`."""
     if policy == "in_turn":
-        batches = record.groupby(["restart", "generation"])["seconds"]
-    else:
-        longest_first = record.sort_values("forecast", ascending=False, kind="stable")
-        batches = longest_first.groupby("generation" if policy == "side_by_side" else lambda _: 0)["seconds"]
-    return sum(makespan(seconds, workers) for _, seconds in batches)
+        populations = record.groupby(["restart", "generation"])["seconds"]
+        return sum(makespan(seconds, workers) for _, seconds in populations)
+    longest_first = record.sort_values("forecast", ascending=False, kind="stable")
+    if policy == "side_by_side":
+        generations = longest_first.groupby("generation")["seconds"]
+        return sum(makespan(seconds, workers) for _, seconds in generations)
+    return makespan(longest_first["seconds"], workers)
 
 
 def amdahl(serial: float, speed_up: float) -> float:

@@ -4,6 +4,7 @@ import base64
 import platform
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import joblib
 
@@ -13,15 +14,25 @@ from itgam.errors import unknown_name
 from itgam.replicate import concrete, credit, scaling, sensitivity, symtree
 from itgam.replicate.result import Result, image_path
 from itgam.replicate.study import Study
+from itgam.replicate.verdicts import AGREES, DIFFERS, UNCLEAR
 from itgam.report.page import Block, render
 
-# Each experiment, and a call that fails if its data is missing.
-_EXPERIMENTS: dict[str, tuple[Callable[[Study], Result], Callable[[], object]]] = {
-    "concrete": (concrete.run, datasets.load_concrete),
-    "sensitivity": (sensitivity.run, datasets.load_concrete),
-    "credit": (credit.run, datasets.load_credit),
-    "scaling": (scaling.run, datasets.load_credit),
-    "symtree": (symtree.run, lambda: [datasets.load_symtree(number) for number in symtree.FUNCTIONS]),
+
+class _Experiment(NamedTuple):
+    run: Callable[[Study], Result]
+    load_data: Callable[[], object]  # it fails if the data is missing
+
+
+def _load_symtree_samples() -> object:
+    return [datasets.load_symtree(number) for number in symtree.FUNCTIONS]
+
+
+_EXPERIMENTS = {
+    "concrete": _Experiment(concrete.run, datasets.load_concrete),
+    "sensitivity": _Experiment(sensitivity.run, datasets.load_concrete),
+    "credit": _Experiment(credit.run, datasets.load_credit),
+    "scaling": _Experiment(scaling.run, datasets.load_credit),
+    "symtree": _Experiment(symtree.run, _load_symtree_samples),
 }
 EXPERIMENTS = tuple(_EXPERIMENTS)
 
@@ -31,7 +42,7 @@ def experiments_named(name: str) -> tuple[str, ...]:
     if name not in (*EXPERIMENTS, "all"):
         raise unknown_name("experiment", name, (*EXPERIMENTS, "all"))
     names = EXPERIMENTS if name == "all" else (name,)
-    for load in dict.fromkeys(_EXPERIMENTS[one][1] for one in names):
+    for load in dict.fromkeys(_EXPERIMENTS[one].load_data for one in names):
         load()
     return names
 
@@ -50,7 +61,7 @@ def replicate(experiment: str, study: Study) -> Result:
     """
     if experiment not in EXPERIMENTS:
         raise unknown_name("experiment", experiment, EXPERIMENTS)
-    return _EXPERIMENTS[experiment][0](study)
+    return _EXPERIMENTS[experiment].run(study)
 
 
 def write_results(results: Mapping[str, Result], study: Study, folder: Path, overwrite: bool = False) -> None:
@@ -85,7 +96,7 @@ def write_results(results: Mapping[str, Result], study: Study, folder: Path, ove
 
 def _about(results: Mapping[str, Result], study: Study) -> str:
     verdicts = [claim.verdict for result in results.values() for claim in result.claims]
-    counts = ", ".join(f"{word} {verdicts.count(word)}" for word in ("agrees", "differs", "unclear"))
+    counts = ", ".join(f"{word} {verdicts.count(word)}" for word in (AGREES, DIFFERS, UNCLEAR))
     size = study.size("full size", "quick size, which is too small to judge the papers by")
     return (
         f"itgam {__version__} with seed {study.seed}, on {study.workers} of {joblib.cpu_count()} cores "

@@ -16,13 +16,14 @@ from itgam.replicate.replay import POLICIES, amdahl, replay
 from itgam.replicate.result import Exhibit, Result
 from itgam.replicate.searches import open_scorer
 from itgam.replicate.study import Study
-from itgam.replicate.verdicts import Claim, verdict
+from itgam.replicate.verdicts import UNCLEAR, Claim, verdict
 from itgam.report.page import Picture
 from itgam.selection.search.harmony import Harmony
 
 _WORKERS = (4, 8, 12, 16, 32, 64)
-_NEAR = 0.9  # of Amdahl's limit; the dissertation counts 0.95 of it as met, and 0.76 as missed
-_REPLAY_ERROR = 0.15
+# The share of Amdahl's limit that counts as reaching it. The dissertation takes 0.95 as met and 0.76 as not.
+_NEAR = 0.9
+_REPLAY_ERROR = 0.15  # how far a replay may be from a measured run, and still be called close
 
 
 def run(study: Study) -> Result:
@@ -37,14 +38,15 @@ def run(study: Study) -> Result:
     on_bam, on_blas = study.part("scaling on threads", lambda: _on_threads(study, first))["seconds"]
     threaded = min(on_bam, on_blas)
     side_by_side = many.loc[many["generation"] == 0, "clock"].max()
+    in_turn = first["clock"].max()
     alone, together = one["clock"].max(), many["clock"].max()
     serial = max(0.0, 1 - one["seconds"].sum() / alone)
 
     measured = pd.DataFrame(
         [
-            (f"{len(first)} fits, one at a time with bam(nthreads={n})", first["clock"].max(), on_bam),
-            (f"{len(first)} fits, one at a time with {n} BLAS threads", first["clock"].max(), on_blas),
-            (f"{len(first)} fits, side by side on {n} workers", first["clock"].max(), side_by_side),
+            (f"{len(first)} fits, one at a time with bam(nthreads={n})", in_turn, on_bam),
+            (f"{len(first)} fits, one at a time with {n} BLAS threads", in_turn, on_blas),
+            (f"{len(first)} fits, side by side on {n} workers", in_turn, side_by_side),
             (f"a search of {len(one)} fits, on {n} workers", alone, together),
         ],
         columns=["work", "seconds_on_one_core", "seconds"],
@@ -85,7 +87,7 @@ def run(study: Study) -> Result:
             "K5: fits side by side beat one fit on several threads",
             "stated, with no figure",
             f"{side_by_side:.1f} s against {threaded:.1f} s",
-            verdict(side_by_side < threaded) if n > 1 else "unclear",
+            verdict(side_by_side < threaded) if n > 1 else UNCLEAR,
         ),
         Claim(
             "Fit times are skewed to the right (skewness above 1)",
@@ -147,7 +149,7 @@ def _timed(study: Study, harmony: Harmony) -> pd.DataFrame:
 def _on_threads(study: Study, record: pd.DataFrame) -> pd.DataFrame:
     with open_scorer(replace(study, n_jobs=1), *credit_search.sampled(study)[:2]) as scorer:
         fitter = scorer.fitter
-        _ = fitter.screen  # it prepares the worker's bases, as in the other runs
+        _ = fitter.screen  # first use builds the worker's bases, which no run should time
         seconds = []
         # Each kind is tried alone: together, their idle threads spin on each other's cores.
         for counts in (study.workers, 1), (1, study.workers):

@@ -24,6 +24,7 @@ from itgam.selection.search.harmony import Harmony, Individual, harmony_search
 
 #: The dissertation's: 5% with no correction, worst concurvity of 0.5, and mgcv's ``r.sq``.
 RULES = Rules(0.05, criterion="r.sq")
+_EARLY_POPULATIONS = 5  # the dissertation counts the runs that succeed within this many
 
 
 @contextmanager
@@ -42,8 +43,13 @@ def open_scorer(
 
 
 def named(scorer: Scorer, subset: Subset) -> str:
-    """A subset's features, in alphabetical order."""
-    return ", ".join(sorted(scorer.fitter.table.names(subset)))
+    """A subset's features as text for a table, in alphabetical order."""
+    return ", ".join(columns_of(scorer, subset))
+
+
+def columns_of(scorer: Scorer, subset: Subset) -> list[str]:
+    """The names of a subset's features, in alphabetical order."""
+    return sorted(scorer.fitter.table.names(subset))
 
 
 class Run(NamedTuple):
@@ -66,7 +72,7 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Landscape:
-    """The score of every subset of a small table. A search on it takes the course that it would with fits."""
+    """The score of every subset of a small table, so that a search can look them up and fit nothing."""
 
     individuals: Mapping[Subset, Individual]
     ranking: list[Subset]
@@ -82,13 +88,14 @@ class Landscape:
     def search(self, settings: Harmony, seed: int, budget: int | None = None) -> Run:
         """Run the published search, and stop it when it has scored `budget` distinct subsets."""
         first_seen: dict[Subset, int] = {}
-        for generation in harmony_search(self._look_up, max(map(len, self.individuals)), settings, seed):
+        n_features = max(len(subset) for subset in self.individuals)
+        for generation in harmony_search(self._look_up, n_features, settings, seed):
             for one in generation.individuals:
                 if one.subset and len(first_seen) != budget:
                     first_seen.setdefault(one.subset, generation.number)
             if len(first_seen) == budget:
                 break
-        is_early = any(first_seen.get(subset, 5) < 5 for subset in self.ranking[:2])
+        is_early = any(first_seen.get(subset, np.inf) < _EARLY_POPULATIONS for subset in self.ranking[:2])
         return Run(self.ranking[0] in first_seen, is_early, len(first_seen))
 
     def searches(self, settings: Harmony, seeds: range, budget: int | None = None) -> pd.DataFrame:

@@ -10,13 +10,15 @@ from itgam.replicate.concrete import all_subsets
 from itgam.replicate.result import Exhibit, Result
 from itgam.replicate.searches import Landscape
 from itgam.replicate.study import Study
-from itgam.replicate.verdicts import Claim, Share
+from itgam.replicate.verdicts import AGREES, Claim, Share
 from itgam.report.page import Picture
 from itgam.selection.search.harmony import Harmony
 
-_BUDGET = 100  # distinct subsets: the 40% of the space on which the dissertation rests its answer to K4
-_INDIVIDUALS, _RESTARTS = 40, (1, 2, 4, 8)
-_NEVER = 1e-12  # HMCR moves geometrically, and so cannot be 0
+# The distinct subsets that a run may score: 40% of all, the share on which the dissertation answers K4.
+_BUDGET = 100
+_INDIVIDUALS = 40  # in all of a run's populations together
+_RESTARTS = (1, 2, 4, 8)
+_NEVER = 1e-12  # stands for an HMCR of 0, which the geometric schedule cannot take
 
 
 def run(study: Study) -> Result:
@@ -26,8 +28,10 @@ def run(study: Study) -> Result:
     settings = [changed(*case) for case in cases] + [replace(kovacs.CONCRETE_SEARCH, hmcr=(_NEVER, _NEVER))]
     sweep = study.part("sensitivity sweep", lambda: _shares(study, landscape, settings, seeds, None))
     # Patience is lifted, so that the budget ends every run.
-    plans = [Harmony(_INDIVIDUALS // n, patience=Harmony.generations, restarts=n) for n in _RESTARTS]
-    restarts = study.part("sensitivity restarts", lambda: _shares(study, landscape, plans, seeds, _BUDGET))
+    divisions = [Harmony(_INDIVIDUALS // n, patience=Harmony.generations, restarts=n) for n in _RESTARTS]
+    restarts = study.part(
+        "sensitivity restarts", lambda: _shares(study, landscape, divisions, seeds, _BUDGET)
+    )
 
     *swept, random_only = (Share(hits, len(seeds)) for hits in sweep["hits"])
     ours = dict(zip(cases, swept, strict=True))
@@ -40,8 +44,8 @@ def run(study: Study) -> Result:
     )
     splits = [Share(hits, len(seeds)) for hits in restarts["hits"]]
     split_table = pd.DataFrame(
-        {"restarts": plan.restarts, "population": plan.population} | _columns(share, subsets, landscape)
-        for plan, share, subsets in zip(plans, splits, restarts["subsets"], strict=True)
+        {"restarts": harmony.restarts, "population": harmony.population} | _columns(share, subsets, landscape)
+        for harmony, share, subsets in zip(divisions, splits, restarts["subsets"], strict=True)
     )
 
     def contrast(claim: str, setting: str, better: float, worse: float) -> Claim:
@@ -74,7 +78,7 @@ def run(study: Study) -> Result:
     exhibits = {
         "sensitivity-settings": Exhibit(
             f"The share of {len(seeds)} runs that found the optimum, with its 95% interval, beside the "
-            f"published share. {(table['verdict'] == 'agrees').sum()} of {len(table)} agree. "
+            f"published share. {(table['verdict'] == AGREES).sum()} of {len(table)} agree. "
             '"blind" is the chance of meeting the optimum among as many distinct subsets drawn at random.',
             table,
             Picture.of(plots.plot_sensitivity(table), "The share of runs that find the optimum, by setting"),

@@ -76,7 +76,7 @@ class Study:
         return pd.read_parquet(path)
 
     def map(self, function: Callable[..., T], calls: Sequence[tuple[Any, ...]]) -> list[T]:
-        """The results of calls that need no R, made side by side. Quick ones would not repay the start."""
+        """The results of calls that need no R, made in parallel unless the study is quick."""
         parallel = joblib.Parallel(self.size(self.workers, 1), return_as="generator")
         results = []
         with progress_bar(self.verbose, "Running", "cases", len(calls)) as bar, threadpool_limits(1):

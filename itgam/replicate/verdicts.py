@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from scipy.stats import binomtest, fisher_exact
 
+AGREES, DIFFERS, UNCLEAR = "agrees", "differs", "unclear"
+
 
 class Claim(NamedTuple):
     """One statement of a paper, the figures on both sides, and ``agrees``, ``differs`` or ``unclear``."""
@@ -17,7 +19,7 @@ class Claim(NamedTuple):
 
 def verdict(holds: object) -> str:
     """The verdict on something that is either so or not."""
-    return "agrees" if holds else "differs"
+    return AGREES if holds else DIFFERS
 
 
 class Share(NamedTuple):
@@ -43,11 +45,13 @@ class Share(NamedTuple):
 
     def matches(self, other: "Share") -> str:
         """Agrees unless Fisher's exact test tells the two apart at the 5% level."""
-        return verdict(fisher_exact([[s.hits, s.runs - s.hits] for s in (self, other)]).pvalue >= 0.05)
+        hits_and_misses = [[share.hits, share.runs - share.hits] for share in (self, other)]
+        return verdict(fisher_exact(hits_and_misses).pvalue >= 0.05)
 
     def difference(self, other: "Share") -> tuple[float, float]:
         """Newcombe's 95% interval for this share less the other."""
-        (low, high), (other_low, other_high) = self.interval, other.interval
+        low, high = self.interval
+        other_low, other_high = other.interval
         middle = self.value - other.value
         return (
             middle - hypot(self.value - low, other_high - other.value),
@@ -57,4 +61,6 @@ class Share(NamedTuple):
     def exceeds(self, other: "Share", published_gain: float = 0.0) -> str:
         """Agrees if this share is surely the larger. Else differs if the gain is surely below the paper's."""
         low, high = self.difference(other)
-        return "agrees" if low > 0 else "differs" if high < published_gain else "unclear"
+        if low > 0:
+            return AGREES
+        return DIFFERS if high < published_gain else UNCLEAR

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from itgam.comparison import MRMR, Backfitting, DecisionTree, GAMBoost, RandomForest
 from itgam.comparison.common.solvers import capped_nonnegative, penalised_fit
 from itgam.comparison.common.tuning import held_out_losses, simplest_good
-from itgam.comparison.methods.cosso import Problem, sobolev
+from itgam.comparison.methods.cosso import KernelSmoother, sobolev
 from itgam.comparison.methods.gamboost import boost, learner
 from itgam.comparison.methods.hsic_lasso import block_hsic, lasso_path
 from itgam.comparison.methods.tree import pruned_predictions
@@ -112,7 +112,9 @@ def test_cosso_is_the_one_step_update_on_full_kernel_matrices(family):
         return (weights @ residuals**2 + penalty * c @ G @ theta) / n
 
     expected = general_solver(objective, len(kernels), cap).x
-    ((theta, _, found),) = Problem(table, np.arange(n)).one_step(penalty, [cap], np.ones(n, dtype=bool))
+    ((theta, _, found),) = KernelSmoother(table, np.arange(n)).one_step(
+        penalty, [cap], np.ones(n, dtype=bool)
+    )
     np.testing.assert_allclose(theta, expected, atol=2e-3)
     np.testing.assert_allclose(found, spline(expected)[1], atol=5e-3)
 

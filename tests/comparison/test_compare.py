@@ -15,6 +15,7 @@ from sklearn.svm import LinearSVC
 from itgam import GAMRegressor, HGHSRegressor
 from itgam.comparison import METHODS, MRMR, compare
 from itgam.comparison.bootstrap import paired_intervals
+from itgam.comparison.common.filters import Filter
 from itgam.comparison.published import PUBLISHED
 from itgam.datasets import load_concrete
 from itgam.errors import InputError
@@ -79,6 +80,15 @@ def test_plot_has_a_point_for_each_score(comparison):
 def test_the_others_go_on_without_hghs(split):
     table = compare(*split, methods={"hghs": Broken(), "mrmr": MRMR(n_features=3)}, n_jobs=1).table
     assert table.verdict.tolist() == ["failed", ""] and table.r2["mrmr"] > 0.3
+
+
+def test_a_rival_that_the_workers_cannot_import_takes_part(split):
+    class Last(Filter):
+        def rank(self, table):
+            return [int(np.argmax(table.names(range(len(table.features)))))]
+
+    table = compare(*split, methods=[Last(n_features=1, n_jobs=1)], n_jobs=1).table
+    assert table.features["Last"] == (max(split[0].columns),)
 
 
 def test_cross_validation_is_that_of_scikit_learn(split):

@@ -8,27 +8,9 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.model_selection import GridSearchCV
 
 from itgam.comparison import COSSO, MRMR, Backfitting, GAMBoost, Garrote, HSICLasso, RandomForest, Stepwise
-from itgam.comparison.catalogue import RIVALS
+from itgam.comparison.methods import RIVALS
 from itgam.errors import InputError
-from tests.comparison.problems import FAMILIES, TRUE, easy
-
-# These are known to keep an unrelated feature now and then. Its effect must still be small.
-LENIENT = {"full_gam", "double_penalty", "shrinkage", "stepwise", "gamboost", "backfitting", "tree", "forest"}
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("name", RIVALS)
-def test_finds_the_true_features_and_their_effects(name, family):
-    (X, y, _), (new, _, truth) = easy(family, 800), easy(family, seed=1)
-    model = RIVALS[name](family, n_jobs=1).fit(X, y)
-    assert model.selected_features_[:3] == TRUE
-    assert name in LENIENT or model.selected_features_ == TRUE
-
-    def mean(rows):
-        return model.predict_proba(rows)[:, 1] if family == "binomial" else model.predict(rows)
-
-    assert np.var(mean(new) - truth) < (0.25 if name in ("tree", "forest") else 0.04) * truth.var()
-    assert np.var(mean(new) - mean(new.assign(a=0.5, b=0.5, c=0.5))) < 0.03 * truth.var()
+from tests.comparison.problems import TRUE, easy
 
 
 @pytest.mark.parametrize("name", ["garrote", "cosso", "gamboost", "backfitting", "hsic_lasso", "tree"])

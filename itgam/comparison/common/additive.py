@@ -41,7 +41,8 @@ class Additive:
     @classmethod
     def of_fit(cls, design: Design, fit: Fit) -> Self:
         """The model that mgcv fitted."""
-        coefficients, positions = np.array(fit.coefficients), design.spans(fit.sizes)
+        coefficients = np.array(fit.coefficients)
+        positions = design.spans(fit.sizes)
         terms = {
             j: (design.basis(j, k), coefficients[span])
             for (j, k), span in zip(fit.sizes.items(), positions, strict=True)

@@ -9,8 +9,8 @@ from itgam.gam.design import Design
 from itgam.gam.fitting import fit_subset, solve
 from itgam.gam.table import Table
 from itgam.selection.objective import Objective
-from itgam.selection.scorer import plus
 
+# BIC need not fall at every step of a ranking, so the search looks this many features beyond the best.
 _PATIENCE = 3
 
 
@@ -38,11 +38,14 @@ class Filter(Method):
         table = design.table
         if self.n_features is not None:
             check_number("n_features", self.n_features, 1)
-            return Additive.of_fit(design, solve(design, plus(self.rank(table)[: self.n_features])).fit)
-        order, best = self.rank(table), solve(design, ()).fit
+            subset = tuple(sorted(self.rank(table)[: self.n_features]))
+            return Additive.of_fit(design, solve(design, subset).fit)
+        order = self.rank(table)
+        best = solve(design, ()).fit
         objective = Objective("bic", table.family, table.n_rows, best)
         for count in range(1, len(order) + 1):
-            if objective.score(fit := fit_subset(design, plus(order[:count]))) > objective.score(best):
+            fit = fit_subset(design, tuple(sorted(order[:count])))
+            if objective.score(fit) > objective.score(best):
                 best = fit
             elif count >= len(best.subset) + _PATIENCE:
                 break

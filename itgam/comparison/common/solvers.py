@@ -10,9 +10,12 @@ from scipy.optimize import brentq, nnls
 from itgam.arrays import Floats
 from itgam.gam.families import Family
 
-# Relative to a Gram matrix's diagonal. It decides between columns that are the same, and nothing else.
+# A share of a Gram matrix's diagonal: enough to factorise it when columns are collinear, and too small to
+# move any other solution.
 _RIDGE = 1e-10
+# Fisher scoring settles in a few steps. These limits end it where the classes can be separated.
 _MAX_STEPS = 50
+_MAX_HALVINGS = 30
 
 
 class Linear(NamedTuple):
@@ -25,7 +28,7 @@ class Linear(NamedTuple):
         return self.intercept + columns @ self.coefficients
 
 
-class Normal(NamedTuple):
+class NormalEquations(NamedTuple):
     """The normal equations of one step of Fisher scoring, with the intercept eliminated.
 
     Attributes
@@ -49,16 +52,21 @@ class Normal(NamedTuple):
         return Linear(float(self.level - self.centre @ coefficients), coefficients)
 
 
-def normal_equations(family: Family, y: Floats, columns: Floats, eta: Floats) -> Normal:
+def normal_equations(family: Family, y: Floats, columns: Floats, eta: Floats) -> NormalEquations:
     """The weighted least-squares problem that approximates the deviance around `eta`."""
     residuals, weights = family.linearise(y, eta, np.nan)
-    root, shares = np.sqrt(weights), weights / weights.sum()
-    centre, level = shares @ columns, float(shares @ (eta + residuals))
-    scaled, response = columns - centre, root * (eta + residuals - level)
-    scaled *= root[:, None]
+    root_weights = np.sqrt(weights)
+    shares = weights / weights.sum()
+    working_response = eta + residuals
+    centre = shares @ columns
+    level = float(shares @ working_response)
+    response = root_weights * (working_response - level)
+    scaled = columns - centre
+    scaled *= root_weights[:, None]
     # A level that a fold lacks has a constant column, and what rounding leaves of it must not be fitted.
-    scaled[:, np.einsum("ij,ij->j", scaled, scaled) < 1e-20 * weights.sum() * centre**2] = 0
-    return Normal(scaled.T @ scaled, response @ scaled, float(response @ response), centre, level)
+    is_constant = np.einsum("ij,ij->j", scaled, scaled) < 1e-20 * weights.sum() * centre**2
+    scaled[:, is_constant] = 0
+    return NormalEquations(scaled.T @ scaled, response @ scaled, float(response @ response), centre, level)
 
 
 def deviances(family: Family, y: Floats, eta: Floats) -> Floats:
@@ -74,7 +82,7 @@ def null_intercept(family: Family, y: Floats) -> float:
 
 def corrected_aic(family: Family, deviance: float, df: float, n_rows: int) -> float:
     """AIC with the small-sample correction of Hurvich, Simonoff and Tsai, up to a constant."""
-    count = df + (not family.known_scale)
+    count = df if family.known_scale else df + 1  # an estimated scale is a parameter too
     if count >= n_rows - 1:
         return np.inf
     misfit = deviance if family.known_scale else n_rows * np.log(max(deviance, 1e-300))
@@ -85,7 +93,7 @@ def fisher_scoring(
     family: Family,
     y: Floats,
     columns: Floats,
-    solve: Callable[[Normal], Floats],
+    solve: Callable[[NormalEquations], Floats],
     cost: Callable[[Floats], float] = lambda coefficients: 0.0,
     eta: Floats | None = None,
 ) -> Linear:
@@ -101,7 +109,7 @@ def fisher_scoring(
         new = normal.with_intercept(solve(normal))
         if family.name == "gaussian":
             return new
-        for _ in range(30):  # halve a step that overshoots
+        for _ in range(_MAX_HALVINGS):  # halve a step that overshoots
             if (new_value := objective(new)) <= value:
                 break
             new = Linear((fit.intercept + new.intercept) / 2, (fit.coefficients + new.coefficients) / 2)
@@ -137,17 +145,22 @@ def capped_nonnegative(gram: Floats, moment: Floats, cap: float) -> Floats:
         return np.zeros(len(moment))
     root = cholesky(_definite(gram))
 
-    def at(multiplier: float) -> Floats:
-        """The nonnegative lasso. Its sum falls to 0 as the multiplier of the cap rises."""
+    def lasso(multiplier: float) -> Floats:
+        """The nonnegative lasso, with the cap's Lagrange multiplier scaled so that 1 gives c = 0."""
+        if multiplier >= 1:
+            return np.zeros(len(moment))
         target = solve_triangular(root, moment - multiplier * moment.max(), trans="T")
-        return nnls(root, target, maxiter=100 * len(moment))[0] * (multiplier < 1)
+        return nnls(root, target, maxiter=100 * len(moment))[0]
 
-    if (free := at(0)).sum() <= cap:
-        return free
-    solution = at(brentq(lambda multiplier: at(multiplier).sum() - cap, 0, 1, xtol=1e-14, maxiter=500))
-    return solution * cap / max(cap, solution.sum())
+    uncapped = lasso(0)
+    if uncapped.sum() <= cap:
+        return uncapped
+    multiplier = brentq(lambda value: lasso(value).sum() - cap, 0, 1, xtol=1e-14, maxiter=500)
+    solution = lasso(multiplier)
+    return solution * cap / max(cap, solution.sum())  # rounding may leave the sum just above the cap
 
 
 def _definite(matrix: Floats) -> Floats:
+    """The matrix with a tiny ridge. A column of zeros gets 1 on the diagonal, and so a coefficient of 0."""
     diagonal = np.diag(matrix)
     return matrix + np.diag(np.where(diagonal > 0, _RIDGE * diagonal, 1))

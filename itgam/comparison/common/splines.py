@@ -10,23 +10,24 @@ from itgam.gam.basis import Basis, with_missing_level
 from itgam.gam.design import side_by_side
 from itgam.gam.table import Feature, Table
 
+# So many that the penalty, and not the knots, limits the curve. They make 21 intervals, as mboost's do.
 INTERIOR_KNOTS = 20
 
 
 def p_spline(feature: Feature, degree: int, differences: int) -> Basis:
-    """A feature's centred P-spline, turned so that its penalty is diagonal.
+    """A feature's centred P-spline, reparameterised so that its penalty is diagonal.
 
     The constant is left to the intercept. Beyond the range of the feature the spline is a straight line.
     """
     x = feature.observed
     knots = np.linspace(x[0], x[-1], INTERIOR_KNOTS + 2)
     count = INTERIOR_KNOTS + degree + 1
-    steps = np.diff(np.eye(count), differences, axis=0)
-    sizes, directions = np.linalg.eigh(steps.T @ steps)
+    difference_matrix = np.diff(np.eye(count), differences, axis=0)
+    eigenvalues, eigenvectors = np.linalg.eigh(difference_matrix.T @ difference_matrix)
     # The penalty leaves the polynomials of lower order alone.
     powers = np.vander(np.linspace(-1, 1, count), differences, increasing=True)[:, 1:]
-    coefficients = np.hstack([powers, directions[:, differences:]])
-    penalty = np.diag(np.r_[np.zeros(differences - 1), sizes[differences:]])
+    coefficients = np.hstack([powers, eigenvectors[:, differences:]])
+    penalty = np.diag(np.r_[np.zeros(differences - 1), eigenvalues[differences:]])
     spline = BSpline(np.arange(-degree, len(knots) + degree), coefficients, degree)
     grid = np.arange(len(knots))
     basis = Basis(knots, spline(grid), spline(grid, 1) / (knots[1] - knots[0]), None, penalty)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.stats import rankdata
 
 from itgam.arrays import Bools, Floats
 from itgam.checks import check_number
@@ -15,9 +16,10 @@ def held_out_losses(y: Floats, n_folds: int, losses: Callable[[Bools], Floats]) 
     """
     check_number("n_folds", n_folds, 2)
     # A table's rows are already shuffled, so dealing them in the order of the target stratifies the folds.
-    folds = np.argsort(np.argsort(y, kind="stable")) % n_folds
-    parts = [losses(folds != fold) for fold in np.unique(folds)]
-    return np.hstack(parts)[:, np.argsort(np.argsort(folds, kind="stable"))]
+    folds = (rankdata(y, method="ordinal").astype(int) - 1) % n_folds
+    by_fold = np.hstack([losses(folds != fold) for fold in np.unique(folds)])
+    row_of_column = np.argsort(folds, kind="stable")
+    return by_fold[:, np.argsort(row_of_column)]
 
 
 def simplest_good(losses: Floats) -> int:
@@ -25,5 +27,8 @@ def simplest_good(losses: Floats) -> int:
 
     The error is that of the difference between the two, row by row.
     """
-    excess = losses - losses[losses.mean(axis=1).argmin()]
-    return int(np.argmax(excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(losses.shape[1])))
+    best = losses.mean(axis=1).argmin()
+    excess = losses - losses[best]
+    standard_error = excess.std(axis=1) / np.sqrt(losses.shape[1])
+    is_good = excess.mean(axis=1) <= standard_error
+    return int(is_good.argmax())

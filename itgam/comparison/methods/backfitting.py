@@ -12,7 +12,7 @@ from itgam.checks import check_number
 from itgam.comparison.common.additive import Additive
 from itgam.comparison.common.solvers import (
     Linear,
-    Normal,
+    NormalEquations,
     corrected_aic,
     deviances,
     normal_equations,
@@ -25,7 +25,9 @@ from itgam.gam.basis import Basis, build_basis
 from itgam.gam.design import Design, spans
 from itgam.gam.table import Table
 
-_MAX_CYCLES = 50
+_MAX_CYCLES = 50  # the choices settle in a few cycles; this ends a search that does not
+# The range of log λ to search, with λ in units of a term's mean diagonal of X′WX.
+_LOG_PENALTIES = (-14, 16)
 
 
 class Option(NamedTuple):
@@ -33,6 +35,14 @@ class Option(NamedTuple):
 
     df: int
     penalties: Floats
+
+
+class Backfitted(NamedTuple):
+    """Where one search ends: its corrected AIC, each term's degrees of freedom, and the coefficients."""
+
+    aic: float
+    dfs: list[int]
+    fit: Linear
 
 
 @dataclass(repr=False, eq=False)
@@ -53,6 +63,8 @@ class Backfitting(Method):
     The other parameters are those of `Method`.
     """
 
+    name = "backfitting"
+
     _: KW_ONLY
     max_df: int = 10
 
@@ -63,8 +75,8 @@ class Backfitting(Method):
         columns = model_matrix(table, bases)
         starts = [[absent(basis) for basis in bases], [linear(basis) for basis in bases]]
         possible = [start for start in starts if sum(option.df for option in start) < table.n_rows / 2]
-        outcomes = [backfit(table, bases, columns, start, self.max_df) for start in possible]
-        _, dfs, fit = min(outcomes, key=lambda outcome: outcome[0])
+        ends = [backfit(table, bases, columns, start, self.max_df) for start in possible]
+        _, dfs, fit = min(ends, key=lambda end: end.aic)
         positions = spans([basis.width for basis in bases])
         terms = {j: (bases[j], fit.coefficients[span]) for j, span in enumerate(positions) if dfs[j]}
         tuning = {f"df of {table.features[j].name}": dfs[j] for j in terms}
@@ -73,22 +85,26 @@ class Backfitting(Method):
 
 def backfit(
     table: Table, bases: list[Basis], columns: Floats, chosen: list[Option], max_df: int
-) -> tuple[float, list[int], Linear]:
-    """Fit the chosen forms and choose anew, until a choice recurs. Returns its AIC, its dfs and its fit."""
-    family, y, positions = table.family, table.y, spans([basis.width for basis in bases])
+) -> Backfitted:
+    """Fit the chosen forms and choose anew, until a choice recurs."""
+    family, y = table.family, table.y
+    positions = spans([basis.width for basis in bases])
     eta: Floats | None = None
     seen: list[list[int]] = []
     while True:
-        dfs, penalties = [option.df for option in chosen], np.concatenate([o.penalties for o in chosen])
-        kept, coefficients = np.isfinite(penalties), np.zeros(len(penalties))
+        dfs = [option.df for option in chosen]
+        penalties = np.concatenate([option.penalties for option in chosen])
+        kept = np.isfinite(penalties)
+        coefficients = np.zeros(len(penalties))
         intercept, coefficients[kept] = penalised_fit(
             family, y, columns[:, kept], np.diag(penalties[kept]), eta
         )
         eta = intercept + columns @ coefficients
         if dfs in seen or len(seen) == _MAX_CYCLES:
             aic = corrected_aic(family, deviances(family, y, eta).sum(), 1 + sum(dfs), len(y))
-            return aic, dfs, Linear(intercept, coefficients)
-        if not seen or family.name != "gaussian":  # whose equations are the same around every fit
+            return Backfitted(aic, dfs, Linear(intercept, coefficients))
+        # A Gaussian target has the same normal equations around every fit, so they are formed only once.
+        if not seen or family.name != "gaussian":
             normal = normal_equations(family, y, columns, eta)
             menus = [options(b, normal.gram[s, s], max_df) for b, s in zip(bases, positions, strict=True)]
         seen.append(dfs)
@@ -113,53 +129,66 @@ def options(basis: Basis, gram: Floats, max_df: int) -> list[Option]:
         return menu
     # With both matrices diagonal (Demmler and Reinsch), the trace of the smoother is a sum of ratios.
     unit = np.trace(gram) / basis.width
-    shares = eigh(gram, gram + unit * (basis.penalty + 1e-12 * np.eye(basis.width)), eigvals_only=True).clip(
-        0, 1
-    )
+    penalty = unit * (basis.penalty + 1e-12 * np.eye(basis.width))
+    shares = eigh(gram, gram + penalty, eigvals_only=True).clip(0, 1)
 
-    def excess(log_penalty: float, df: int) -> float:
+    def excess_df(log_penalty: float, df: int) -> float:
         return np.sum(shares / (shares + np.exp(log_penalty) * (1 - shares))) - df
 
-    for df in range(menu[1].df + 1, menu[1].df + max_df):
-        if excess(-14, df) > 0 > excess(16, df):
-            menu.append(Option(df, unit * np.exp(brentq(excess, -14, 16, (df,))) * np.diag(basis.penalty)))
+    low, high = _LOG_PENALTIES
+    linear_df = linear(basis).df
+    for df in range(linear_df + 1, linear_df + max_df):
+        if excess_df(low, df) > 0 > excess_df(high, df):
+            log_penalty = brentq(excess_df, low, high, args=(df,))
+            menu.append(Option(df, unit * np.exp(log_penalty) * np.diag(basis.penalty)))
     return menu
 
 
 def _select(
     table: Table,
-    normal: Normal,
+    normal: NormalEquations,
     menus: list[list[Option]],
     positions: list[slice],
     start: Floats,
     dfs: list[int],
 ) -> list[Option]:
     """Cycle until no term changes its form. The normal equations stand in for the rows."""
-    gram, coefficients, dfs = normal.gram, start.copy(), list(dfs)
-    chosen, partial = [menu[0] for menu in menus], normal.moment - gram @ coefficients
+    gram = normal.gram
+    coefficients = start.copy()
+    dfs = list(dfs)
+    chosen = [menu[0] for menu in menus]
+    residual_moment = normal.moment - gram @ coefficients  # X′W times the residuals
     for _ in range(_MAX_CYCLES):
         before = list(dfs)
         for j, (menu, span) in enumerate(zip(menus, positions, strict=True)):
-            partial += coefficients[span] @ gram[span]
-            coefficients[span], dfs[j], own = 0, 0, gram[span, span]
-            misfit = normal.total - coefficients @ (normal.moment + partial)
-            trials = [_smooth(own, partial[span], option) for option in menu]
-            falls = np.array([b @ (2 * partial[span] - own @ b) for b in trials])
-            # Below the floor, rounding would decide between fits that are all exact.
-            misfits = (misfit - falls).clip(min=1e-10 * normal.total)
+            # Take the term out, which leaves its partial residuals.
+            residual_moment += coefficients[span] @ gram[span]
+            coefficients[span] = 0
+            dfs[j] = 0
+            rss_without = normal.total - coefficients @ (normal.moment + residual_moment)
+            # Smooth them with each form, and put the best one back.
+            own_gram, own_moment = gram[span, span], residual_moment[span]
+            trials = [_smooth(own_gram, own_moment, option) for option in menu]
+            gains = np.array([beta @ (2 * own_moment - own_gram @ beta) for beta in trials])
+            # Without a floor, rounding would decide between fits that are all exact.
+            misfits = (rss_without - gains).clip(min=1e-10 * normal.total)
             criteria = [
                 corrected_aic(table.family, value, 1 + sum(dfs) + option.df, table.n_rows)
                 for value, option in zip(misfits, menu, strict=True)
             ]
             best = int(np.argmin(criteria))
-            chosen[j], coefficients[span], dfs[j] = menu[best], trials[best], menu[best].df
-            partial -= coefficients[span] @ gram[span]
+            chosen[j] = menu[best]
+            coefficients[span] = trials[best]
+            dfs[j] = menu[best].df
+            residual_moment -= coefficients[span] @ gram[span]
         if dfs == before:
             break
     return chosen
 
 
 def _smooth(gram: Floats, moment: Floats, option: Option) -> Floats:
-    kept, coefficients = np.isfinite(option.penalties), np.zeros(len(moment))
+    """One term's penalised least-squares coefficients in the given form."""
+    kept = np.isfinite(option.penalties)
+    coefficients = np.zeros(len(moment))
     coefficients[kept] = solve_symmetric(gram[kept][:, kept] + np.diag(option.penalties[kept]), moment[kept])
     return coefficients

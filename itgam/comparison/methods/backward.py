@@ -24,6 +24,9 @@ class Backward(Method):
     The other parameters are those of `Method`.
     """
 
+    name = "backward"
+    relative_cost = 3
+
     _: KW_ONLY
     alpha: float = 0.05
 

@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +22,7 @@ from itgam.comparison.method import Method
 from itgam.gam.design import Design
 from itgam.gam.table import Feature, Table
 
-_MAX_DISTINCT = 2000
+_MAX_DISTINCT = 2000  # kernels are kept for each distinct value, so this bounds their memory
 _PENALTIES = np.logspace(1, -5, 10)  # nλ₀; the kernels have no units, so neither does this
 
 
@@ -43,6 +44,9 @@ class COSSO(Method):
     The other parameters are those of `Method`.
     """
 
+    name = "cosso"
+    relative_cost = 3
+
     _: KW_ONLY
     n_basis: int = 150
     n_folds: int = 5
@@ -50,18 +54,19 @@ class COSSO(Method):
     def learn(self, design: Design) -> Additive:
         check_number("n_basis", self.n_basis, 1)
         table = design.table
-        points = np.random.default_rng(self._seed()).permutation(table.n_rows)[: self.n_basis]
-        problem, count = Problem(table, points), len(table.features)
-        penalty = _PENALTIES[held_out_losses(table.y, self.n_folds, problem.penalty_losses).sum(1).argmin()]
-        caps = np.r_[0, np.geomspace(0.1, 2 * count, 12)]
-        cap = caps[
-            simplest_good(held_out_losses(table.y, self.n_folds, partial(problem.cap_losses, penalty, caps)))
-        ]
-        rows = np.ones(table.n_rows, dtype=bool)
-        ((theta, fit, _),) = problem.one_step(penalty, np.array([cap]), rows)
+        points = np.random.default_rng(self.seed()).permutation(table.n_rows)[: self.n_basis]
+        smoother = KernelSmoother(table, points)
+        penalty_losses = held_out_losses(table.y, self.n_folds, smoother.penalty_losses)
+        penalty = _PENALTIES[penalty_losses.sum(axis=1).argmin()]
+        # M runs from no feature to twice the Σθ of the first fit.
+        caps = np.r_[0, np.geomspace(0.1, 2 * len(table.features), 12)]
+        cap_losses = held_out_losses(table.y, self.n_folds, partial(smoother.cap_losses, penalty, caps))
+        cap = caps[simplest_good(cap_losses)]
+        all_rows = np.ones(table.n_rows, dtype=bool)
+        theta, fit, _ = smoother.one_step(penalty, np.array([cap]), all_rows)[0]
         terms = {
             j: (kernel, theta[j] * fit.coefficients)
-            for j, kernel in enumerate(problem.kernels)
+            for j, kernel in enumerate(smoother.kernels)
             if theta[j] > 0
         }
         tuning = {"n_lambda": float(penalty), "M": float(cap)}
@@ -87,25 +92,41 @@ class Kernel:
             # Scaled so that two levels weigh as much as a smooth's straight line: 1/12 on the diagonal.
             matrix = ((x[:, None] == self.points) - 1 / self.n_levels) / 6
         else:
-            s, t = (((v - self.low) / (self.high - self.low)).clip(0, 1) for v in (x[:, None], self.points))
-            matrix = sobolev(s, t)
+            matrix = sobolev(self._on_unit_interval(x[:, None]), self._on_unit_interval(self.points))
+        # A missing value is a level of its own.
         gaps, point_gaps = np.isnan(x)[:, None], np.isnan(self.points)
         return np.where(gaps | point_gaps, (gaps & point_gaps) / 6, matrix)
+
+    def _on_unit_interval(self, x: Floats) -> Floats:
+        return ((x - self.low) / (self.high - self.low)).clip(0, 1)
 
 
 def sobolev(s: Floats, t: Floats) -> Floats:
     """k₁(s)k₁(t) + k₂(s)k₂(t) − k₄(|s − t|): the second-order Sobolev space on [0, 1], less its constants."""
-    a, b, square = s - 0.5, t - 0.5, (np.abs(s - t) - 0.5) ** 2
-    return a * b + (a**2 - 1 / 12) * (b**2 - 1 / 12) / 4 - (square**2 - square / 2 + 7 / 240) / 24
+    # kᵣ is the Bernoulli polynomial of degree r, over r!.
+    k1_s, k1_t = s - 0.5, t - 0.5
+    k2_s, k2_t = (k1_s**2 - 1 / 12) / 2, (k1_t**2 - 1 / 12) / 2
+    k1_squared = (np.abs(s - t) - 0.5) ** 2
+    k4 = (k1_squared**2 - k1_squared / 2 + 7 / 240) / 24
+    return k1_s * k1_t + k2_s * k2_t - k4
 
 
-class Problem:
-    """A table's kernels, kept once for each distinct value."""
+class Spline(NamedTuple):
+    """A smoothing spline with the kernel Σθⱼ·Kⱼ: θ, the paper's b and c, and η at every row."""
+
+    theta: Floats
+    fit: Linear
+    eta: Floats
+
+
+class KernelSmoother:
+    """Fits smoothing splines to one table. Each feature's kernel is kept once for each distinct value."""
 
     def __init__(self, table: Table, points: Ints) -> None:
         self.family, self.y, self.points = table.family, table.y, points
         features = [_rounded(feature) for feature in table.features]
         self.kernels = [Kernel.of(feature, feature.values[points]) for feature in features]
+        # `_stack` has a row for each value of each feature, and `_index[i, j]` is that of row i, feature j.
         self._stack = np.vstack(
             [kernel(f.distinct) for kernel, f in zip(self.kernels, features, strict=True)]
         )
@@ -113,59 +134,57 @@ class Problem:
         self._index = np.column_stack([feature.index for feature in features]) + starts
         self._at_one = self._ridge_form(np.ones(len(features)))
 
-    def smooth(
-        self, theta: Floats, penalty: float, rows: Bools, eta: Floats | None = None
-    ) -> tuple[Linear, Floats]:
-        """The smoothing spline with kernel Σθⱼ·Kⱼ, fitted on `rows`, and its η at every row."""
-        columns, back = self._at_one if (theta == 1).all() else self._ridge_form(theta)
+    def smooth(self, theta: Floats, penalty: float, rows: Bools, eta: Floats | None = None) -> Spline:
+        """The spline at `theta`, fitted on `rows`. `eta` is a first guess."""
+        columns, to_c = self._at_one if (theta == 1).all() else self._ridge_form(theta)
         ridge = penalty * np.eye(columns.shape[1])
-        fit = penalised_fit(
-            self.family, self.y[rows], columns[rows], ridge, None if eta is None else eta[rows]
-        )
-        return Linear(fit.intercept, back @ fit.coefficients), fit(columns)
+        guess = None if eta is None else eta[rows]
+        fit = penalised_fit(self.family, self.y[rows], columns[rows], ridge, guess)
+        return Spline(theta, Linear(fit.intercept, to_c @ fit.coefficients), fit(columns))
 
-    def one_step(self, penalty: float, caps: Floats, rows: Bools) -> list[tuple[Floats, Linear, Floats]]:
-        """For each M: θ, the spline at that θ, and its η."""
-        first, eta = self.smooth(np.ones(len(self.kernels)), penalty, rows)
+    def one_step(self, penalty: float, caps: Floats, rows: Bools) -> list[Spline]:
+        """The spline after the one-step update, for each M in `caps`."""
+        _, first, eta = self.smooth(np.ones(len(self.kernels)), penalty, rows)
         components = (self._stack @ first.coefficients)[self._index]
         norms = first.coefficients @ components[self.points]
         normal = normal_equations(self.family, self.y[rows], components[rows], eta[rows])
         path = []
         for cap in caps:
             theta = capped_nonnegative(normal.gram, normal.moment - penalty * norms / 2, cap)
-            path.append((theta, *self.smooth(theta, penalty, rows, eta)))
-            eta = path[-1][2]
+            spline = self.smooth(theta, penalty, rows, eta)
+            path.append(spline)
+            eta = spline.eta
         return path
 
     def penalty_losses(self, train: Bools) -> Floats:
         """The other rows' deviances at θ = 1, for each λ₀."""
         losses, eta = [], None
         for penalty in _PENALTIES:
-            eta = self.smooth(np.ones(len(self.kernels)), penalty, train, eta)[1]
+            eta = self.smooth(np.ones(len(self.kernels)), penalty, train, eta).eta
             losses.append(deviances(self.family, self.y[~train], eta[~train]))
         return np.array(losses)
 
     def cap_losses(self, penalty: float, caps: Floats, train: Bools) -> Floats:
         """The other rows' deviances after the one-step update, for each M."""
         path = self.one_step(penalty, caps, train)
-        return np.array([deviances(self.family, self.y[~train], eta[~train]) for _, _, eta in path])
+        return np.array([deviances(self.family, self.y[~train], spline.eta[~train]) for spline in path])
 
     def _ridge_form(self, theta: Floats) -> tuple[Floats, Floats]:
         """Columns on which the spline's penalty is a plain ridge, and the map back to the paper's c."""
         n_rows, used = len(self.y), np.flatnonzero(theta)
-        entries = (
-            np.tile(theta[used], n_rows),
-            self._index[:, used].ravel(),
-            len(used) * np.arange(n_rows + 1),
-        )
-        kernel = sparse.csr_array(entries, (n_rows, len(self._stack))) @ self._stack
-        sizes, directions = np.linalg.eigh(kernel[self.points])
-        kept = sizes > 1e-10 * sizes[-1]
-        back = directions[:, kept] / np.sqrt(sizes[kept])
-        return kernel @ back, back
+        # Row i of this sparse matrix has θⱼ at row i's value of each feature j, so the product is Σθⱼ·Kⱼ.
+        weights = np.tile(theta[used], n_rows)
+        positions = self._index[:, used].ravel()
+        row_starts = len(used) * np.arange(n_rows + 1)
+        kernel = sparse.csr_array((weights, positions, row_starts), (n_rows, len(self._stack))) @ self._stack
+        eigenvalues, eigenvectors = np.linalg.eigh(kernel[self.points])
+        kept = eigenvalues > 1e-10 * eigenvalues[-1]
+        to_c = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
+        return kernel @ to_c, to_c
 
 
 def _rounded(feature: Feature) -> Feature:
+    """The feature on an even grid, if it has too many distinct values."""
     x = feature.observed
     if len(x) <= _MAX_DISTINCT:
         return feature

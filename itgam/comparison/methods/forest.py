@@ -8,14 +8,13 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from itgam.checks import check_number, check_share
+from itgam.comparison.common.trees import Inputs, Trees, target_unit
 from itgam.comparison.common.tuning import simplest_good
 from itgam.comparison.method import Method
-from itgam.comparison.methods.tree import Inputs, Trees, target_unit
 from itgam.gam.design import Design
 from itgam.gam.table import Subset, Table
-from itgam.selection.scorer import plus
 
-_MAX_ROWS_IN_TRIAL = 4000
+_MAX_ROWS_IN_TRIAL = 4000  # a trial forest only ranks features and sets, so its time need not grow with n
 
 
 @dataclass(repr=False, eq=False)
@@ -37,6 +36,9 @@ class RandomForest(Method):
     The other parameters are those of `Method`.
     """
 
+    name = "forest"
+    relative_cost = 4
+
     _: KW_ONLY
     n_trees: int = 300
     min_leaf: int = 5
@@ -46,16 +48,20 @@ class RandomForest(Method):
         check_number("n_trees", self.n_trees, 30)
         check_number("min_leaf", self.min_leaf, 1)
         check_share("drop", self.drop)
-        table, seed = design.table, self._seed()
-        subset, subsets, losses = tuple(range(len(table.features))), [], []
+        table, seed = design.table, self.seed()
+        subset = tuple(range(len(table.features)))
+        subsets, losses = [], []
         while subset:
             trial = self._grow(table, subset, seed, is_trial=True)
             subsets.append(subset)
             losses.append((trial.estimator.oob_prediction_ - table.y / trial.unit) ** 2)
             importances = np.bincount(trial.inputs.owners, trial.estimator.feature_importances_)
             ranked = sorted(subset, key=lambda j: importances[j])
-            subset = plus(ranked[max(1, round(self.drop * len(subset))) :])
-        return self._grow(table, subsets[::-1][simplest_good(np.array(losses[::-1]))], seed, is_trial=False)
+            n_dropped = max(1, round(self.drop * len(subset)))
+            subset = tuple(sorted(ranked[n_dropped:]))
+        subsets.reverse()  # the smallest first, for `simplest_good`
+        losses.reverse()
+        return self._grow(table, subsets[simplest_good(np.array(losses))], seed, is_trial=False)
 
     def _grow(self, table: Table, subset: Subset, seed: int, is_trial: bool) -> Trees:
         inputs, unit = Inputs.of(table, subset), target_unit(table)
@@ -68,5 +74,6 @@ class RandomForest(Method):
             oob_score=is_trial,
             random_state=seed,
         )
-        with warnings.catch_warnings(action="ignore"):  # that a row of a tiny table is never out of bag
+        # On a tiny table scikit-learn warns that some row is never out of bag.
+        with warnings.catch_warnings(action="ignore"):
             return Trees(forest.fit(inputs.at_training_rows(table), table.y / unit), inputs, unit)

@@ -7,6 +7,7 @@ from scipy.linalg import block_diag
 
 from itgam.arrays import Bools, Floats
 from itgam.comparison.common.additive import Additive
+from itgam.comparison.common.full_model import solve_full
 from itgam.comparison.common.solvers import (
     Linear,
     capped_nonnegative,
@@ -16,7 +17,6 @@ from itgam.comparison.common.solvers import (
 )
 from itgam.comparison.common.tuning import held_out_losses, simplest_good
 from itgam.comparison.method import Method
-from itgam.comparison.methods.full_gam import solve_full
 from itgam.gam.design import Design, side_by_side, spans
 from itgam.gam.families import Family
 from itgam.gam.fitting import Solution
@@ -37,14 +37,19 @@ class Garrote(Method):
     The other parameters are those of `Method`.
     """
 
+    name = "garrote"
+
     _: KW_ONLY
     n_folds: int = 5
 
     def learn(self, design: Design) -> Additive:
-        family, y, full = design.table.family, design.table.y, solve_full(design)
+        family, y = design.table.family, design.table.y
+        full = solve_full(design)
         blocks = [design.columns(j, k) for j, k in full.fit.sizes.items()]
-        columns, penalty = side_by_side(blocks, len(y)), penalty_matrix(design, full)
+        columns = side_by_side(blocks, len(y))
+        penalty = penalty_matrix(design, full)
         positions = spans([block.shape[1] for block in blocks])
+        # s runs from no feature to the full GAM, in quarters of a component or else in 40 steps.
         caps = np.linspace(0, len(blocks), min(4 * len(blocks), 40) + 1)
 
         def components(coefficients: Floats) -> Floats:
@@ -54,9 +59,8 @@ class Garrote(Method):
             refit = penalised_fit(family, y[train], columns[train], penalty, full.linear_predictor[train])
             parts = components(refit.coefficients)
             seen, unseen = parts[train], parts[~train]
-            return np.array(
-                [deviances(family, y[~train], shrink(family, y[train], seen, s)(unseen)) for s in caps]
-            )
+            garrotes = [shrink(family, y[train], seen, cap) for cap in caps]
+            return np.array([deviances(family, y[~train], garrote(unseen)) for garrote in garrotes])
 
         cap = caps[simplest_good(held_out_losses(y, self.n_folds, losses))]
         intercept, factors = shrink(family, y, components(np.array(full.fit.coefficients[1:])), cap)

@@ -12,7 +12,7 @@ from itgam.checks import check_number
 from itgam.comparison.common.filters import Filter
 from itgam.gam.table import Table
 
-_NUMBERS_AT_ONCE = 1_000_000
+_NUMBERS_AT_ONCE = 1_000_000  # blocks are taken in batches, to keep each array near 8 MB
 
 
 @dataclass(repr=False, eq=False)
@@ -21,16 +21,18 @@ class HSICLasso(Filter):
 
     Numbers are standardised and get a Gaussian kernel of width 1. Factors and classes get the delta
     kernel, and a missing value is like no other value but a missing one. Features rank in the order in
-    which they enter the path of LARS.
+    which they enter the path of LARS, and not by their weights at one value of the penalty.
 
     Parameters
     ----------
     block_size : int
     n_permutations : int
-        How often the rows are dealt into blocks. Rows that fill no block are left out of that deal.
+        How often the rows are shuffled and cut into blocks. Rows that fill no block are left out that time.
 
     The other parameters are those of `Filter`.
     """
+
+    name = "hsic_lasso"
 
     _: KW_ONLY
     block_size: int = 20
@@ -39,21 +41,29 @@ class HSICLasso(Filter):
     def rank(self, table: Table) -> list[int]:
         check_number("block_size", self.block_size, 2)
         check_number("n_permutations", self.n_permutations, 1)
-        generator, size = np.random.default_rng(self._seed()), min(self.block_size, table.n_rows)
-        deals = [
-            generator.permutation(table.n_rows)[table.n_rows % size :] for _ in range(self.n_permutations)
-        ]
-        path = lasso_path(block_hsic(table, np.reshape(deals, (-1, size))))
-        return list(dict.fromkeys(j for weights in path for j in np.flatnonzero(weights > 0).tolist()))
+        generator = np.random.default_rng(self.seed())
+        size = min(self.block_size, table.n_rows)
+        n_left_over = table.n_rows % size
+        shuffles = [generator.permutation(table.n_rows)[n_left_over:] for _ in range(self.n_permutations)]
+        blocks = np.reshape(shuffles, (-1, size))
+        order: list[int] = []
+        for weights in lasso_path(block_hsic(table, blocks)):
+            order += [j for j in np.flatnonzero(weights > 0).tolist() if j not in order]
+        return order
 
 
 def lasso_path(hsic: Floats) -> Floats:
     """The features' weights at each knot of the nonnegative lasso, as an array (knots, features)."""
-    if hsic[-1, :-1].max() <= 0:
-        return np.zeros((1, len(hsic) - 1))
-    options = {"n_samples": 1, "method": "lasso", "positive": True, "max_iter": 5 * len(hsic)}
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # that it skips a copy
-        return lars_path_gram(hsic[-1, :-1].copy(), hsic[:-1, :-1].copy(), **options)[2].T
+    with_target = hsic[-1, :-1].copy()
+    between_features = hsic[:-1, :-1].copy()
+    if with_target.max() <= 0:
+        return np.zeros((1, len(with_target)))
+    # LARS warns when it passes over a feature that is a copy of one already in the model.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        _, _, weights = lars_path_gram(
+            with_target, between_features, n_samples=1, method="lasso", positive=True, max_iter=5 * len(hsic)
+        )
+    return weights.T
 
 
 def block_hsic(table: Table, blocks: Ints) -> Floats:
@@ -82,5 +92,6 @@ def _kernels(x: Floats, is_label: bool) -> Floats:
         kernels /= kernels.sum(axis=2, keepdims=True)
     kernels -= kernels.mean(axis=1, keepdims=True)
     kernels -= kernels.mean(axis=2, keepdims=True)
-    # A variable that is constant in a block says nothing there.
-    return kernels / np.sqrt(np.einsum("bij,bij->b", kernels, kernels)).clip(min=1e-9)[:, None, None]
+    norms = np.sqrt(np.einsum("bij,bij->b", kernels, kernels))
+    # A variable that is constant in a block has a norm of 0 there, and its matrix must stay 0.
+    return kernels / norms.clip(min=1e-9)[:, None, None]

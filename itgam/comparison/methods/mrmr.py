@@ -20,24 +20,32 @@ class MRMR(Filter):
     of its indicators. The parameters are those of `Filter`.
     """
 
+    name = "mrmr"
+
     def rank(self, table: Table) -> list[int]:
         information = mutual_information(table)
-        relevance, redundancy = information[-1, :-1].copy(), np.zeros(len(table.features))
+        relevance = information[-1, :-1]
+        total_redundancy = np.zeros(len(table.features))
         order: list[int] = []
-        for _ in table.features:
-            order.append(int(np.argmax(relevance - redundancy / max(len(order), 1))))
-            relevance[order[-1]] = -np.inf
-            redundancy += information[order[-1], :-1]
+        for n_picked in range(len(table.features)):
+            merit = relevance - total_redundancy / max(n_picked, 1)
+            merit[order] = -np.inf
+            best = int(merit.argmax())
+            order.append(best)
+            total_redundancy += information[best, :-1]
         return order
 
 
 def mutual_information(table: Table) -> Floats:
-    """Of each two features, with the target last."""
+    """The mutual information of each two variables: the features, and then the target."""
     features = [replace(f, kind="linear") if f.kind == "smooth" else f for f in table.features]
     design = Design(replace(table, features=(*features, Feature.of("", "linear", table.y))))
     blocks = [design.block(j, 0).orthonormal for j in range(len(features) + 1)]
-    columns, positions = side_by_side(blocks, table.n_rows), spans([block.shape[1] for block in blocks])
-    gram, squares = columns.T @ columns, np.zeros((len(blocks), len(blocks)))
+    columns = side_by_side(blocks, table.n_rows)
+    positions = spans([block.shape[1] for block in blocks])
+    gram = columns.T @ columns
+    rho_squared = np.zeros((len(blocks), len(blocks)))
     for a, b in combinations(range(len(blocks)), 2):
-        squares[a, b] = squares[b, a] = np.linalg.norm(gram[positions[a], positions[b]], 2) ** 2
-    return -np.log1p(-squares.clip(max=1 - 1e-12)) / 2
+        # Between orthonormal blocks, the largest singular value is the first canonical correlation.
+        rho_squared[a, b] = rho_squared[b, a] = np.linalg.norm(gram[positions[a], positions[b]], 2) ** 2
+    return -np.log1p(-rho_squared.clip(max=1 - 1e-12)) / 2  # finite even for two copies of a column

@@ -4,18 +4,28 @@ from dataclasses import KW_ONLY, dataclass
 
 from itgam.checks import check_number
 from itgam.comparison.common.additive import Additive
+from itgam.comparison.common.full_model import MIN_EDF, solve_full, without_vanished
 from itgam.comparison.method import Method
-from itgam.comparison.methods.double_penalty import DoublePenalty, without_vanished
-from itgam.comparison.methods.full_gam import solve_full
 from itgam.gam.design import Design
 
 
 @dataclass(repr=False, eq=False)
 class Shrinkage(Method):
-    """mgcv's ``bs="ts"``. The parameters are those of `DoublePenalty`."""
+    """mgcv's ``bs="ts"``. Factors and linear terms have no penalty, so they always stay.
+
+    Parameters
+    ----------
+    min_edf : float
+        A penalty never takes a term quite to zero. One with fewer degrees of freedom than this is dropped.
+
+    The other parameters are those of `Method`.
+    """
+
+    name = "shrinkage"
+    relative_cost = 4
 
     _: KW_ONLY
-    min_edf: float = DoublePenalty.min_edf
+    min_edf: float = MIN_EDF
 
     def learn(self, design: Design) -> Additive:
         check_number("min_edf", self.min_edf, 0, whole=False)

@@ -10,8 +10,8 @@ from itgam.gam.fitting import Fit
 from itgam.selection.fitter import Fitter
 from itgam.selection.scorer import minus, plus
 
-# χ² is then over twice its degrees of freedom, for any smooth, so dropping the term would raise AIC.
-_CERTAIN = 1e-4
+# A smooth with a smaller p-value has a χ² over twice its degrees of freedom, so dropping it would raise AIC.
+_CERTAIN_P_VALUE = 1e-4
 
 
 @dataclass(repr=False, eq=False)
@@ -24,6 +24,9 @@ class Stepwise(Method):
     parameters are those of `Method`.
     """
 
+    name = "stepwise"
+    relative_cost = 8
+
     def learn(self, design: Design) -> Additive:
         fitter = Fitter(design, InlinePool())
         (full,) = fitter.fit([tuple(range(len(design.table.features)))])
@@ -34,8 +37,10 @@ class Stepwise(Method):
 
 
 def _drop(fitter: Fitter, fit: Fit) -> Fit | None:
+    """The first fit with one term fewer that improves AIC, trying the least significant term first."""
     for p_value, j in sorted(zip(fit.p_values, fit.subset, strict=True), reverse=True):
-        if not (fit.sizes[j] and p_value < _CERTAIN):
+        is_smooth = fit.sizes[j] > 0
+        if not (is_smooth and p_value < _CERTAIN_P_VALUE):
             (smaller,) = fitter.fit([minus(fit.subset, j)])
             if smaller.aic < fit.aic:
                 return smaller
@@ -43,5 +48,6 @@ def _drop(fitter: Fitter, fit: Fit) -> Fit | None:
 
 
 def _add(fitter: Fitter, fit: Fit) -> Fit | None:
+    """The best fit with one term more, if it improves AIC."""
     larger = fitter.fit(plus(fit.subset, j) for j in range(len(fitter.table.features)) if j not in fit.subset)
     return min((other for other in larger if other.aic < fit.aic), key=lambda other: other.aic, default=None)
