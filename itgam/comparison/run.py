@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
@@ -14,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from itgam.checks import check_number, check_share
 from itgam.cluster.jobs import Job, Lost, Pool
 from itgam.comparison.catalogue import estimators_for, relative_cost
-from itgam.comparison.method import job_seconds, worst_concurvity
+from itgam.comparison.method import Method, job_seconds, worst_concurvity
 from itgam.comparison.result import Comparison, comparison_table
 from itgam.comparison.splits import Splits, split_rows
 from itgam.comparison.trial import Trial, run_pickled, run_trial
@@ -134,6 +135,8 @@ def _run_trials(
 def _pickled(estimator: Any) -> bytes:
     """The estimator's pickle. If it has none, empty bytes, which a worker fails to load and so declines."""
     try:
+        if isinstance(estimator, Method):  # it may need a worker's R, so its class goes along if need be
+            return cloudpickle.dumps(estimator)
         return pickle.dumps(estimator)
     except (pickle.PicklingError, AttributeError, TypeError):
         return b""

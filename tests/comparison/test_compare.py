@@ -89,6 +89,7 @@ def test_a_rival_that_the_workers_cannot_import_takes_part(split):
 
     table = compare(*split, methods=[Last(n_features=1, n_jobs=1)], n_jobs=1).table
     assert table.features["Last"] == (max(split[0].columns),)
+    assert Last(n_features=1, n_jobs=1).fit(*split[:2]).selected_features_ == [max(split[0].columns)]
 
 
 def test_cross_validation_is_that_of_scikit_learn(split):
