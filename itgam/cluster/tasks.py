@@ -42,6 +42,7 @@ class Tasks:
         self._payload = None if data is None else pickle.dumps(data)
         self._holder: Any = None
         self._futures: dict[Future[Any], Any] = {}
+        self._spent: Any = None
 
     def submit(self, batches: Sequence[Batch]) -> list[Future[Any]]:
         """Each batch's list of results, which is fetched as soon as it is there."""
@@ -50,13 +51,16 @@ class Tasks:
         tasks = [self._task(batch) for batch in batches]
         priorities = {task.key: batch.priority for task, batch in zip(tasks, batches, strict=True)}
         futures = self._send(tasks, priorities.get)
+        self._release_spent()
         results = [in_background(self._client, _fetch(future)) for future in futures]
         self._futures.update(zip(results, futures, strict=True))
         return results
 
     def done_with(self, result: Future[Any]) -> None:
-        """Let Dask forget a task."""
-        self._futures.pop(result).release()
+        """Let Dask forget a task, when another ends or is sent."""
+        # Dask sends messages at most every 10 ms, so a release that went ahead of a task would delay it.
+        self._release_spent()
+        self._spent = self._futures.pop(result)
 
     def keys(self) -> set[Any]:
         """Dask's names for the tasks that it still has."""
@@ -70,8 +74,13 @@ class Tasks:
         if self._holder is not None:
             wait([in_background(self._client, self._forget())], _FAREWELL_SECONDS)
 
+    def _release_spent(self) -> None:
+        if self._spent is not None:
+            self._spent.release()
+            self._spent = None
+
     def _held(self) -> list[Any]:
-        return [future for future in (*self._futures.values(), self._holder) if future is not None]
+        return [future for future in (*self._futures.values(), self._spent, self._holder) if future is not None]
 
     async def _forget(self) -> None:
         await self._client.run(worker.forget, self._token, on_error="ignore")
