@@ -13,14 +13,17 @@ from typing import Any, ClassVar
 
 import dask
 import joblib
-from distributed import Client, Nanny, Security, SpecCluster, WorkerPlugin
+from distributed import Client, Nanny, SpecCluster, WorkerPlugin
 from distributed.core import Status
 from distributed.system import MEMORY_LIMIT
 
 from itgam.cluster import dashboard
+from itgam.cluster.tls import LocalSecurity
 from itgam.cluster.worker import WarmUp
+from itgam.errors import SetupError
 
 _WORKER_BYTES = 2**30
+_STARTS = 2
 _LOOPBACK = "127.0.0.1"
 # Unlike spawn, joblib's start method does not rerun a script that has no __main__ guard.
 _START_METHOD = {"distributed.worker.multiprocessing-method": "loky"}
@@ -106,8 +109,7 @@ def local_client(n_jobs: int | None, warm_up: WarmUp | None = None) -> Any:
     with _lock:
         is_running = _client is not None and _client.status == "running"
         if not is_running or (_n_borrowers == 0 and _n_nannies(_client.cluster) != count):
-            close()
-            _client = _start(count, warm_up)
+            _client = _replace(count, warm_up)
         return _client
 
 
@@ -155,6 +157,21 @@ def _n_nannies(cluster: Any) -> int:
     return sum(nanny.status == Status.running for nanny in cluster.workers.values())
 
 
+def _replace(count: int, warm_up: WarmUp | None) -> Any:
+    """A nanny replaces a worker that dies later, but one that dies as the cluster starts fails the start."""
+    for _ in range(_STARTS):
+        close()
+        try:
+            return _start(count, warm_up)
+        except (RuntimeError, OSError) as error:
+            failure = error
+    close()
+    raise SetupError(
+        f"The local workers could not be started ({failure.__cause__ or failure}). "
+        "Check that there is memory for them, or lower n_jobs."
+    ) from failure
+
+
 def _start(count: int, warm_up: WarmUp | None) -> Any:
     scratch = _resources.enter_context(tempfile.TemporaryDirectory("-itgam", ignore_cleanup_errors=True))
     # This stays for the cluster's life, because a nanny reads it again at each restart.
@@ -162,7 +179,7 @@ def _start(count: int, warm_up: WarmUp | None) -> Any:
     # It logs a traceback, as mere information, for each message under way when a worker stops.
     logging.getLogger("distributed.batched").setLevel(logging.WARNING)
     # Other users of this machine can reach the loopback, so each connection must show a key made here.
-    security = Security.temporary()
+    security = LocalSecurity.temporary()
     network = {
         "protocol": "tls://",
         "security": security,
