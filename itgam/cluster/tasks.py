@@ -80,7 +80,9 @@ class Tasks:
             self._spent = None
 
     def _held(self) -> list[Any]:
-        return [future for future in (*self._futures.values(), self._spent, self._holder) if future is not None]
+        return [
+            future for future in (*self._futures.values(), self._spent, self._holder) if future is not None
+        ]
 
     async def _forget(self) -> None:
         await self._client.run(worker.forget, self._token, on_error="ignore")

@@ -2,15 +2,19 @@
 
 import os
 import signal
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import pytest
 
 from itgam import HGHSRegressor, InputError
+from itgam.cluster import health
 from itgam.cluster.jobs import Job, Lost, run_all
 from itgam.cluster.local import local_client
 from itgam.gam.workers import open_pool
+from itgam.progress import progress_bar
 from itgam.rbridge import session
 from itgam.selection import fitter
 from itgam.selection.checkpoint import Checkpoint
@@ -44,6 +48,73 @@ def test_a_worker_that_crashes_comes_back_however_late():
         assert list(pool.run(misbehave, [Job("test", ("crash",), 1)])) == [(0, Lost())]
     client.wait_for_workers(2, timeout=60)
     assert len(client.cluster.workers) == 2
+
+
+def test_a_job_sent_just_after_every_worker_has_died_goes_to_a_new_one():
+    with open_pool(n_jobs=2) as pool:
+        pool.share("table")
+        assert run_all(pool, count_calls, [Job("test", (), 1)])
+        dead = set(local_client(2).run(os.getpid).values())
+        for pid in dead:
+            os.kill(pid, signal.SIGKILL)
+        ((pid, _),) = run_all(pool, count_calls, [Job("test", (), 1)])
+    assert pid not in dead
+
+
+def count_calls(data, seconds=0):
+    time.sleep(seconds)
+    if isinstance(data, list):
+        data.append(None)
+    return os.getpid(), len(data)
+
+
+def test_each_worker_keeps_one_copy_of_the_data_until_the_run_ends():
+    client = local_client(2)
+    client.wait_for_workers(2)
+    with open_pool(n_jobs=2) as pool:
+        pool.share([])
+        calls = [call for _ in range(5) for call in run_all(pool, count_calls, [Job("test", (0.01,), 1)] * 4)]
+    for pid in {pid for pid, _ in calls}:
+        counts = sorted(count for other, count in calls if other == pid)
+        assert counts == list(range(1, len(counts) + 1))
+    for _ in range(100):
+        if not client.cluster.scheduler.tasks:
+            break
+        time.sleep(0.1)
+    assert not client.cluster.scheduler.tasks
+
+
+def test_a_frozen_worker_is_replaced(monkeypatch):
+    monkeypatch.setattr(health, "_LEAST_SILENT_SECONDS", 0)
+    client = local_client(2)
+    client.wait_for_workers(2)
+    with open_pool(n_jobs=2, timeout=3) as pool:
+        pool.share("table")
+        ((frozen, _),) = run_all(pool, count_calls, [Job("test", (), 1)])  # the only one that has the data
+        os.kill(frozen, signal.SIGSTOP)
+        calls = run_all(pool, count_calls, [Job("test", (), 1)] * 4)
+    assert [length for pid, length in calls if pid != frozen] == [5] * 4
+    client.wait_for_workers(2, timeout=60)
+
+
+def test_a_thread_that_asks_for_other_workers_does_not_close_those_in_use():
+    def other_run():
+        with open_pool(n_jobs=1) as pool:
+            return run_all(pool, misbehave, [Job("test", ("other",), 1)])
+
+    with open_pool(n_jobs=2) as pool, ThreadPoolExecutor(1) as thread:
+        other = thread.submit(other_run)
+        assert run_all(pool, misbehave, [Job("test", ("during",), 1)]) == ["during"]
+        assert other.result() == ["other"]
+        assert run_all(pool, misbehave, [Job("test", ("after",), 1)]) == ["after"]
+
+
+@pytest.mark.parametrize("verbose", [False, True])
+def test_a_progress_bar_leaves_no_thread(verbose):
+    before = set(threading.enumerate())
+    with progress_bar(verbose, "Selecting", "fits") as bar:
+        bar.update()
+    assert set(threading.enumerate()) <= before
 
 
 def note_the_call(_, path):

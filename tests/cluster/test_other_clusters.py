@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import time
@@ -12,7 +13,10 @@ from distributed import Client
 from sklearn.base import clone
 
 from itgam import GAMRegressor, HGHSRegressor
+from itgam.cluster import health
+from itgam.cluster.jobs import Job, run_all
 from itgam.errors import SetupError
+from itgam.gam.workers import open_pool
 from itgam.selection.fitter import Fitter
 from tests.tables import mixed
 
@@ -32,7 +36,9 @@ class Cluster:
     def add_worker(self, *options, **environment):
         count = len(self.client.nthreads())
         self._start("worker", self.address, "--no-nanny", "--nthreads=2", *options, **environment)
-        self.client.wait_for_workers(count + 1, timeout=60)
+        while len(self.client.nthreads()) == count:  # wait_for_workers would not count one that is paused
+            assert self.processes[-1].poll() is None
+            time.sleep(0.05)
 
     def _start(self, *arguments, **environment):
         loopback = ["--host=127.0.0.1", "--dashboard-address=127.0.0.1:0", "--no-dashboard"]
@@ -84,6 +90,47 @@ def test_a_worker_without_r_or_with_another_itgam(cluster):
     cluster.client.run(lambda: setattr(__import__("itgam"), "__version__", "0.0.1"))
     with pytest.raises(SetupError, match=r"has itgam 0\.0\.1"):
         GAMRegressor(client=cluster.client).fit(X, y)
+
+
+def test_a_worker_without_itgam(cluster):
+    cluster.add_worker()
+    cluster.client.run(lambda: sys.modules.update(itgam=None))
+    with pytest.raises(SetupError, match="has no itgam"):
+        GAMRegressor(client=cluster.client).fit(X, y)
+
+
+def test_workers_paused_for_memory_and_a_lost_scheduler_are_errors(cluster, monkeypatch):
+    monkeypatch.setattr(health, "_PAUSED_SECONDS", 1)
+    cluster.add_worker("--memory-limit=20MiB")
+    with pytest.raises(SetupError, match=r"lack of memory.* limit of 20\.00 MiB"):
+        GAMRegressor(client=cluster.client).fit(X, y)
+    with pytest.raises(SetupError, match="scheduler"), open_pool(cluster.address) as pool:
+        cluster.processes[0].kill()
+        run_all(pool, print, [Job("test", (), 1)])
+
+
+@pytest.mark.parametrize("fault", ["frozen", "paused"])
+def test_a_stuck_worker_without_a_nanny_gives_way_to_a_healthy_one(cluster, monkeypatch, fault):
+    def pause_the_first(_, first):
+        from distributed import get_worker
+        from distributed.core import Status
+
+        if os.getpid() == first:
+            worker = get_worker()
+            worker.loop.add_callback(setattr, worker, "status", Status.paused)
+            time.sleep(0.1)
+        return os.getpid()
+
+    monkeypatch.setattr(health, "_PAUSED_SECONDS", 1)
+    monkeypatch.setattr(health, "_LEAST_SILENT_SECONDS", 0)
+    cluster.add_worker("--memory-limit=0")
+    cluster.add_worker()
+    _, stuck, healthy = cluster.processes
+    if fault == "frozen":
+        stuck.send_signal(signal.SIGSTOP)
+    with open_pool(cluster.client, timeout=3) as pool:
+        pids = run_all(pool, pause_the_first, [Job("test", (stuck.pid,), 1)] * 8)
+    assert pids.count(healthy.pid) >= 6
 
 
 def test_r_never_runs_in_the_users_process():

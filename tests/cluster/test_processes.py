@@ -41,6 +41,8 @@ def assert_gone(processes):
 
 
 def test_a_plain_script(tmp_path):
+    (tmp_path / ".Rprofile").write_text('file.create("profile-ran"); library(absent)\n')
+    (tmp_path / ".Renviron").write_text("R_PROFILE=.Rprofile\n")
     script = start(
         tmp_path,
         """
@@ -61,6 +63,13 @@ def test_a_plain_script(tmp_path):
         assert urllib.request.build_opener(urllib.request.ProxyHandler({})).open(two.dashboard_link_).status == 200
         keys = [str(entry[0]) for entry in local_client(2).cluster.scheduler.transition_log]
         assert any("fit: " in key and "wave" in key for key in keys)
+
+        import concurrent.futures, multiprocessing, warnings
+        warnings.simplefilter("ignore")  # that this process has threads
+        def in_a_fork():
+            return HGHSRegressor(verbose=False).fit(X, y).selected_features_
+        with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as fork:
+            assert fork.submit(in_a_fork).result() == TRUE_FEATURES
         print(*(p.pid for p in family[1:]))
         """,
     )
@@ -68,7 +77,7 @@ def test_a_plain_script(tmp_path):
     assert script.returncode == 0, err
     assert [line.split(": ")[0] for line in err.splitlines()] == ["Dask dashboard"] * 2
     assert_gone([psutil.Process(pid) for pid in map(int, out.split()) if psutil.pid_exists(pid)])
-    assert [path.name for path in tmp_path.iterdir()] == ["script.py"]
+    assert {path.name for path in tmp_path.iterdir()} == {"script.py", ".Rprofile", ".Renviron"}
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -110,6 +119,38 @@ def test_workers_do_not_multiply_inside_a_parallel_grid_search(tmp_path):
     out, err = script.communicate(timeout=300)
     assert out.split() == ["1.0", "1.0"], err
     assert "Traceback" not in err
+
+
+def test_a_secured_adaptive_cluster_serves_a_parallel_grid_search_and_no_file_gets_its_key(tmp_path):
+    script = start(
+        tmp_path,
+        """
+        import pickle, zipfile
+        from distributed import Client, LocalCluster
+        from sklearn.model_selection import GridSearchCV
+
+        if __name__ == "__main__":
+            options = {"threads_per_worker": 1, "dashboard_address": "127.0.0.1:0", "security": True}
+            with LocalCluster(n_workers=0, **options) as cluster, Client(cluster) as client:
+                cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+                search = GridSearchCV(
+                    HGHSRegressor(client=client), {"max_features": [1, 4]}, cv=2, n_jobs=2, error_score="raise"
+                )
+                model = search.fit(X, y).best_estimator_
+                assert model.selected_features_ == TRUE_FEATURES
+                model.save("model.itgam")
+                with zipfile.ZipFile("model.itgam") as file:
+                    saved = b"".join(map(file.read, file.namelist()))
+                pickled = pickle.dumps(search)
+                assert client.security.tls_client_key.splitlines()[2].encode() not in saved + pickled
+                path = pickle.loads(pickled).estimator.client.credentials_path
+                print(path, oct(os.stat(path).st_mode))
+        """,
+    )
+    out, err = script.communicate(timeout=300)
+    assert script.returncode == 0, err
+    path, mode = out.split()
+    assert mode.endswith("600") and not Path(path).exists()
 
 
 def test_a_missing_r_is_reported_before_anything_starts(tmp_path):
