@@ -15,7 +15,7 @@ _HOMES = {
     "SymTreeRegressor": "itgam.estimators.symtree",
     "compare": "itgam.comparison",
     "load": "itgam.storage.files",
-    "save": "itgam.storage.files",
+    "save": "itgam.records.writing",
 }
 
 __all__ = list(_HOMES)

@@ -1,9 +1,9 @@
 """Scores of predictions on held-out rows: the dissertation's, and ordinary R² beside them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn import metrics
 
 from itgam.arrays import Floats
 
@@ -30,16 +30,22 @@ LABELS = {
 }
 
 
-def prediction_metrics(
-    y: Floats, predicted: Floats, is_binary: bool, weights: Floats | None = None
-) -> dict[str, float]:
-    """Every metric for a target, the main one first. For a binary target, `predicted` is a probability.
+def amount_metrics(y: Floats, predicted: Floats, weights: Floats | None = None) -> dict[str, float]:
+    """Every metric for a numeric target, the main one first. One that these rows do not define is NaN."""
+    return _measure(_continuous, y, predicted, weights)
 
-    A metric that these rows do not define is NaN.
-    """
+
+def class_metrics(y: Floats, probability: Floats, weights: Floats | None = None) -> dict[str, float]:
+    """The same for a target of 0 and 1."""
+    return _measure(_binary, y, probability, weights)
+
+
+def _measure(
+    formulas: Callable[..., dict[str, Any]], y: Floats, predicted: Floats, weights: Floats | None
+) -> dict[str, float]:
     weights = np.ones(len(y)) if weights is None else weights
     with np.errstate(all="ignore"):
-        scores = (_binary if is_binary else _continuous)(y, predicted, weights / weights.sum())
+        scores = formulas(y, predicted, weights / weights.sum())
     return {name: float(value) if np.isfinite(value) else np.nan for name, value in scores.items()}
 
 
@@ -63,6 +69,8 @@ def _continuous(y: Floats, predicted: Floats, w: Floats) -> dict[str, Any]:
 
 
 def _binary(y: Floats, probability: Floats, w: Floats) -> dict[str, Any]:
+    from sklearn import metrics  # workers import this module, and would spend a second on scikit-learn
+
     (tn, fp), (fn, tp) = metrics.confusion_matrix(
         y == 1, probability > THRESHOLD, labels=[False, True], sample_weight=w
     )

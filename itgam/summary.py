@@ -1,6 +1,5 @@
 """A model's summary, which shows as text in a terminal and as HTML in a notebook."""
 
-from collections.abc import Callable
 from html import escape
 from textwrap import fill
 from typing import Any, Self
@@ -83,13 +82,12 @@ class Summary(str):
         )
 
 
-class ShowsSummary:
-    """Makes a fitted estimator show its summary in a notebook."""
+def notebook_display(model: Any, **options: Any) -> dict[str, str]:
+    """A ``_repr_mimebundle_`` that shows a fitted model's summary, and else scikit-learn's diagram."""
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils import estimator_html_repr
 
-    summary: Callable[[], Summary]
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        try:
-            return {"text/plain": repr(self), "text/html": self.summary()._repr_html_()}
-        except AttributeError:  # it is not fitted
-            return super()._repr_mimebundle_(**options)  # type: ignore[misc]
+    try:
+        return {"text/plain": repr(model), "text/html": model.summary()._repr_html_()}
+    except NotFittedError:
+        return {"text/plain": repr(model), "text/html": estimator_html_repr(model)}

@@ -12,15 +12,15 @@ thin_plate <- function(distinct, k) {
   list(knots = drop(smooth$Xu), shift = smooth$shift, weights = smooth$UZ, penalty = smooth$S[[1]])
 }
 
-# s(row, bs = "kept", xt = term) is a smooth whose centred model matrix and penalty are already known.
+# s(row, bs = "kept", xt = term) is a smooth whose centred model matrix and penalties are already known.
 smooth.construct.kept.smooth.spec <- function(object, data, knots) {
   term <- object$xt
   object$X <- Predict.matrix.kept.smooth(object, data)
-  object$S <- list(term$S)
+  object$S <- term$S
   object$C <- matrix(0, 0, ncol(term$X))
   object$bs.dim <- object$df <- ncol(term$X)
   object$rank <- term$rank
-  object$null.space.dim <- ncol(term$X) - term$rank
+  object$null.space.dim <- term$null_dim
   class(object) <- "kept.smooth"
   object
 }

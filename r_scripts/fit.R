@@ -1,35 +1,25 @@
 # One GAM. Terms arrive as matrices under made-up names, so no text of the user's reaches R.
 
-families <- list(
-  gaussian = function() gaussian(),
-  binomial = function() binomial(),
-  poisson = function() poisson(),
-  gamma = function() Gamma(link = "log"),
-  negative_binomial = function() nb(),
-  tweedie = function() tw(),
-  beta = function() betar()
-)
-
-# `terms` is a list of list(X) for parametric terms, followed by list(X, S, rank) for smooths.
-fit_gam <- function(terms, y, weights, offset, family, use_bam, select, chunk_rows, use_chol) {
-  data <- data.frame(y = y, w = weights, o = offset)
+# `terms` is a list of list(X) for parametric terms, followed by list(X, S, rank, null_dim) for penalised ones.
+# `family` is R code from itgam's own classes. `options` are further arguments of `fitter`.
+fit_gam <- function(terms, y, weights, offset, family, n_predictors, fitter, options) {
+  data <- data.frame(w = weights, o = offset)
+  data$y <- y
   labels <- if (any(offset != 0)) "offset(o)" else "1"
   for (i in seq_along(terms)) {
     name <- paste0("v", i)
-    is_smooth <- !is.null(terms[[i]]$S)
-    data[[name]] <- if (is_smooth) as.numeric(seq_along(y)) else terms[[i]]$X
-    labels <- c(labels, if (is_smooth) sprintf("s(%s, bs = 'kept', xt = terms[[%d]])", name, i) else name)
+    is_penalised <- !is.null(terms[[i]]$S)
+    data[[name]] <- if (is_penalised) as.numeric(seq_along(weights)) else terms[[i]]$X
+    labels <- c(labels, if (is_penalised) sprintf("s(%s, bs = 'kept', xt = terms[[%d]])", name, i) else name)
   }
   formula <- reformulate(labels, "y")
+  if (n_predictors > 1) formula <- c(formula, rep(list(reformulate(labels)), n_predictors - 1))
+  call <- as.call(c(as.name(fitter), quote(formula), str2lang(family), quote(data), weights = quote(w),
+                    na.action = quote(na.pass), options))
   warnings <- character()
   withCallingHandlers(
     {
-      fit <- if (use_bam) {
-        bam(formula, families[[family]](), data, weights = w, method = "fREML", select = select,
-            chunk.size = chunk_rows, use.chol = use_chol, na.action = na.pass)
-      } else {
-        gam(formula, families[[family]](), data, weights = w, method = "REML", select = select)
-      }
+      fit <- eval(call)
       tests <- summary(fit)
     },
     warning = function(w) {
@@ -39,10 +29,9 @@ fit_gam <- function(terms, y, weights, offset, family, use_bam, select, chunk_ro
   )
   list(
     coefficients = fit$coefficients, covariance = fit$Vp, edf = fit$edf, scale = fit$sig2,
-    deviance = fit$deviance, aic = fit$aic, r_squared = c(tests$r.sq, NaN)[1],
-    shape = if (is.null(fit$family$getTheta)) NaN else fit$family$getTheta(TRUE),
-    p_values = as.numeric(c(tests$pTerms.pv, tests$s.pv)),
-    linear_predictor = as.numeric(fit$linear.predictors),
+    r_squared = c(tests$r.sq, NaN)[1],
+    shape = if (is.null(fit$family$getTheta)) numeric() else fit$family$getTheta(TRUE),
+    parametric_p = as.numeric(tests$pTerms.pv), penalised_p = as.numeric(tests$s.pv),
     residuals = as.numeric(residuals(fit)), warnings = warnings
   )
 }

@@ -5,10 +5,20 @@ import pandas as pd
 from scipy.special import expit
 
 from itgam import GAMClassifier, GAMRegressor, HGHSClassifier, HGHSRegressor
+from itgam.estimators.training import read_training
 from itgam.gam.design import Design
 from itgam.selection.fitter import Fitter
 
 BASIC_FAMILIES = ["gaussian", "binomial", "poisson", "gamma"]
+R_FAMILIES = {
+    "gaussian": "gaussian()",
+    "binomial": "binomial()",
+    "poisson": "poisson()",
+    "gamma": 'Gamma(link = "log")',
+    "negative_binomial": "nb()",
+    "tweedie": "tw()",
+    "beta": "betar()",
+}
 
 
 def draw_target(family, eta, rng):
@@ -55,4 +65,4 @@ def hghs(family, **settings):
 
 def fitter_for(estimator, X, y, pool, weights=None):
     """Fits of any subset of a table, encoded as the estimator would."""
-    return Fitter(Design(estimator._read(X, y, weights).table), pool)
+    return Fitter(Design(read_training(estimator, X, y, weights).table), pool)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from itgam.metrics import prediction_metrics
+from itgam.metrics import amount_metrics, class_metrics
 
 rng = np.random.default_rng(0)
 w = rng.uniform(1, 3, 200)
@@ -11,7 +11,7 @@ w = rng.uniform(1, 3, 200)
 def test_continuous_metrics_equal_scikit_learns():
     y = rng.uniform(1, 9, 200)
     predicted = y * rng.uniform(0.8, 1.3, 200)
-    ours = prediction_metrics(y, predicted, False, w)
+    ours = amount_metrics(y, predicted, w)
     for name, theirs in {
         "r2": metrics.r2_score,
         "rmse": metrics.root_mean_squared_error,
@@ -20,16 +20,16 @@ def test_continuous_metrics_equal_scikit_learns():
         "mape": metrics.mean_absolute_percentage_error,
     }.items():
         assert ours[name] == pytest.approx(theirs(y, predicted, sample_weight=w))
-    assert prediction_metrics(y, predicted, False)["squared_correlation"] == pytest.approx(
+    assert amount_metrics(y, predicted)["squared_correlation"] == pytest.approx(
         np.corrcoef(y, predicted)[0, 1] ** 2
     )
-    assert np.isnan(prediction_metrics(y - y[0], predicted, False)["mape"])
+    assert np.isnan(amount_metrics(y - y[0], predicted)["mape"])
 
 
 def test_binary_metrics_equal_scikit_learns():
     probability = rng.random(200)
     y = (rng.random(200) < probability).astype(float)
-    ours = prediction_metrics(y, probability, True, w)
+    ours = class_metrics(y, probability, w)
     assert ours["brier"] == pytest.approx(metrics.brier_score_loss(y, probability, sample_weight=w))
     for name in ("accuracy", "balanced_accuracy", "precision", "recall", "f1", "matthews"):
         theirs = getattr(metrics, f"{name}_score", metrics.matthews_corrcoef)

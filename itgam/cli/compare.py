@@ -10,6 +10,8 @@ from itgam.cli import options, output
 if TYPE_CHECKING:
     from itgam.comparison import Comparison
 
+# A rival is named as its file is. Importing them would make --help slow.
+_RIVALS = sorted(path.stem for path in Path(__file__).parents[1].glob("comparison/methods/[!_]*.py"))
 _TABLE = "comparison.csv"
 
 
@@ -21,8 +23,8 @@ def compare(
         list[str] | None,
         Option(
             help="Names with commas between them; by default all. HGHS always runs. The others are symtree, "
-            "full_gam, double_penalty, shrinkage, stepwise, backward, garrote, cosso, gamboost, backfitting, "
-            "mrmr, hsic_lasso, tree and forest."
+            + ", ".join(_RIVALS)
+            + "."
         ),
     ] = None,
     family: Annotated[str | None, Option(help="gaussian or binomial. Else inferred.")] = None,
@@ -80,12 +82,12 @@ def _as_json(result: "Comparison") -> dict[str, Any]:
 
 def _write(result: "Comparison", folder: Path, force: bool) -> None:
     from itgam.data.writing import csv_bytes, write_together
-    from itgam.report.page import Block, Picture, render
+    from itgam.report.page import Element, Picture, render
 
     summary, table = result.summary(), result.table
-    sections: dict[str, list[Block]] = {
-        "Result": [f"{summary.headline[0]}.", [Picture.of(result.plot(), "Accuracy against concurvity")]],
-        "Methods": [summary.table, *summary.headline[1:]],
+    sections: dict[str, list[Element]] = {
+        "Result": [f"{result.title}.", [Picture.of(result.plot(), "Accuracy against concurvity")]],
+        "Methods": [summary.table, result.legend],
         "Features and notes": [*summary.notes, *output.notes],
         "All metrics": [table.loc[:, result.metric : "difference"].drop(columns="difference")],  # type: ignore[misc]
     }

@@ -82,7 +82,7 @@ def select(
         from itgam.report.models import selection_report
 
         run = describe_inputs(table, test, weights, reading)
-        report = selection_report(model, trial, written, output.notes, run)
+        report = selection_report(model, model.explain(), trial, written, output.notes, run)
         output.write_results(
             out, force, {output.MODEL: model} | ({_FORMULA: written} if written else {}), report
         )

@@ -10,6 +10,7 @@ from itgam.comparison.methods import RIVALS
 from itgam.errors import InputError, unknown_name
 from itgam.estimators.hghs import HGHSClassifier, HGHSRegressor
 from itgam.estimators.symtree import SymTreeRegressor
+from itgam.gam.families import get_family
 
 BASELINE = "hghs"
 SYMTREE = "symtree"
@@ -26,7 +27,7 @@ def estimators_for(methods: Any, family: str, max_concurvity: float, seed: int) 
             return _own_copy(method, family)
         name = _known_name(method)
         if name == BASELINE:
-            hghs = HGHSClassifier if family == "binomial" else HGHSRegressor
+            hghs = HGHSClassifier if get_family(family).has_classes else HGHSRegressor
             return hghs(max_concurvity=max_concurvity, random_state=seed, verbose=False)
         if name == SYMTREE:
             return SymTreeRegressor(verbose=False)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, check_random_state
 from sklearn.utils.metaestimators import available_if
@@ -17,12 +18,13 @@ from itgam.checks import check_choice
 from itgam.cluster.jobs import Job, run_all
 from itgam.data.frames import prediction_frame, training_frame
 from itgam.data.products import known_values
-from itgam.data.targets import target_series, two_classes
-from itgam.estimators.client import HasClient
+from itgam.data.targets import two_classes
+from itgam.estimators.client import clone_sharing_client, picklable_state
+from itgam.estimators.inputs import usable_rows
+from itgam.gam.concurvity import concurvity
 from itgam.gam.design import Design
 from itgam.gam.encoding import Training, encode_training
 from itgam.gam.families import get_family
-from itgam.gam.fitting import concurvity
 from itgam.gam.response import Response
 from itgam.gam.table import Subset, Table
 from itgam.gam.workers import open_pool
@@ -46,7 +48,7 @@ class Model(Protocol):
 
 
 @dataclass(repr=False, eq=False)
-class Method(HasClient):
+class Method(BaseEstimator):
     """A way to choose features and predict from them, as a scikit-learn estimator.
 
     Parameters
@@ -84,6 +86,9 @@ class Method(HasClient):
     timeout: float | None = None
     random_state: Any = 0
 
+    __sklearn_clone__ = clone_sharing_client
+    __getstate__ = picklable_state
+
     def learn(self, design: Design) -> Model:
         """Run the algorithm on an encoded table. This runs on a worker."""
         raise NotImplementedError
@@ -92,7 +97,7 @@ class Method(HasClient):
         """Choose features and fit their model. The arguments are those of `itgam.GAMRegressor.fit`."""
         self.__dict__.pop("model_", None)  # if this fit fails, the earlier model must not predict
         frame = training_frame(self, X)
-        training = encode(frame, target_series(y, frame), self.family)
+        training = encode(frame, y, self.family)
         table = training.table
         job = Job(f"method: {type(self).__name__}", (self, table), job_seconds(table))
         with open_pool(self.client, self.n_jobs, self.timeout) as pool:
@@ -101,26 +106,27 @@ class Method(HasClient):
         self._inputs = {j: (training.sources[f.name], f.has_missing) for j, f in features.items()}
         self.selected_features_ = [name for name in training.sources if name in worst]
         self.concurvity_ = pd.Series(worst, index=self.selected_features_, dtype=float, name="concurvity")
+        self._response = training.response
         if self._is_binary():
-            self.classes_ = pd.Series(training.response.classes).to_numpy()
+            self.classes_ = training.response.labels
         for message in getattr(model, "warnings", ()):
             warnings.warn(f"mgcv warned: {message}.", stacklevel=2)
         self.model_: Model = model
         return self
 
     def _is_binary(self) -> bool:
-        return self.family == "binomial"
+        return self.family in FAMILIES and get_family(self.family).has_classes
 
     def predict(self, X: Any) -> np.ndarray:
         """The expected target, or the likelier class."""
         mean = self._mean(X)
-        return self.classes_[(mean > 0.5).astype(int)] if self._is_binary() else mean
+        return self._response.likeliest(mean) if self._is_binary() else mean
 
     @available_if(_is_binary)
     def predict_proba(self, X: Any) -> Floats:
         """Each class's probability."""
         mean = self._mean(X)
-        return np.column_stack([1 - mean, mean])
+        return self._response.family.probabilities(mean)
 
     def score(self, X: Any, y: Any) -> float:
         """R², or the accuracy, as scikit-learn's estimators give."""
@@ -147,12 +153,12 @@ class Method(HasClient):
         return tags
 
 
-def encode(frame: pd.DataFrame, y: pd.Series, family: str) -> Training:
+def encode(frame: pd.DataFrame, y: Any, family: str) -> Training:
     """Check and encode the training rows."""
     check_choice("family for a comparison called", family, FAMILIES)
-    classes = tuple(two_classes(y.dropna()).tolist()) if family == "binomial" else ()
-    response = Response(str(y.name), get_family(family), classes)
-    return encode_training(frame, y, np.ones(len(y)), response, {})
+    given, chosen = usable_rows(frame, y), get_family(family)
+    classes = tuple(two_classes(given.y).tolist()) if chosen.has_classes else ()
+    return encode_training(*given, Response(str(given.y.name), chosen, classes), {})
 
 
 def job_seconds(table: Table) -> float:

@@ -10,7 +10,7 @@ import pandas as pd
 from itgam.comparison.bootstrap import paired_intervals
 from itgam.comparison.catalogue import BASELINE
 from itgam.comparison.trial import Trial
-from itgam.metrics import THRESHOLD, prediction_metrics
+from itgam.metrics import THRESHOLD, amount_metrics, class_metrics
 from itgam.summary import Summary
 
 if TYPE_CHECKING:
@@ -108,10 +108,11 @@ def comparison_table(
 ) -> pd.DataFrame:
     """The table of `Comparison`, from one trial for each method that predicts every row of `observed`."""
     y = observed.to_numpy(dtype=float)
-    metrics = list(prediction_metrics(y, y, is_binary))  # their names, with the main one first
+    measure = class_metrics if is_binary else amount_metrics
+    metrics = list(measure(y, y))  # their names, with the main one first
     rows = []
     for trial in trials.values():
-        scores = {} if trial.failure else prediction_metrics(y, trial.predicted, is_binary)
+        scores = {} if trial.failure else measure(y, trial.predicted)
         rows.append(_row(trial, limit) | scores)
     columns = ["features", "n_features", "n_concurve", "max_concurvity", *metrics]
     columns += ["difference", "lower", "upper", "verdict", "seconds", "failure"]

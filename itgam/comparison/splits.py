@@ -1,5 +1,6 @@
 """The rows that each fit of a comparison learns from, and those that it is scored on."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +49,9 @@ def split_rows(X: Any, y: Any, X_test: Any, y_test: Any, family: str | None, cv:
     frame = training_frame(reader, X)
     target = target_series(y, frame)
     has_classes = target.nunique() == 2 or not pd.api.types.is_numeric_dtype(target)
-    is_binary = family == "binomial" if family else has_classes
-    training = encode(frame, target, family or ("binomial" if is_binary else "gaussian"))
+    with warnings.catch_warnings(action="ignore"):  # a note counts the rows with no target
+        training = encode(frame, target, family or ("binomial" if has_classes else "gaussian"))
+    is_binary = training.table.family.has_classes
     notes = [f"Left out {name!r}: {why}." for name, why in training.left_out.items()]
     n_train, names = int(target.count()), list(training.sources)
     if X_test is not None:

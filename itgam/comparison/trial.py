@@ -17,7 +17,7 @@ from itgam.data.columns import describe_columns
 from itgam.errors import ItgamError
 from itgam.estimators.base import BaseGAM
 from itgam.estimators.symtree import SymTreeRegressor
-from itgam.gam.tables import MISSING
+from itgam.gam.terms.base import MISSING
 from itgam.symtree.inputs import features_of
 
 

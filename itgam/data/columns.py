@@ -14,6 +14,7 @@ from itgam.arrays import Floats
 from itgam.data import times
 from itgam.data.remarks import written_unit
 from itgam.errors import InputError
+from itgam.schema import stored
 
 Kind = Literal["number", "date", "category"]
 
@@ -22,6 +23,7 @@ MAX_LEVELS = 500
 DURATION = "duration"
 
 
+@stored("Column", "name", "kind", "levels", "unit", "largest", "zoned")
 @dataclass(frozen=True)
 class Column:
     """One input column, as it was in the training table.

@@ -9,8 +9,10 @@ import pandas as pd
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column, first_cell
 from itgam.errors import InputError
+from itgam.schema import stored
 
 
+@stored("Product", "above", "below")
 @dataclass(frozen=True)
 class Product:
     """The columns `above` multiplied together and divided by those `below`. It is missing where any is."""

@@ -1,37 +1,25 @@
-"""What every GAM estimator does: read its inputs, predict, and describe its model."""
+"""What every GAM estimator does: predict, and describe its model."""
 
-import warnings
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from itgam.arrays import Floats
-from itgam.checks import check_choice, check_number
-from itgam.cluster.jobs import Pool
-from itgam.data.columns import Column
-from itgam.data.frames import input_names, prediction_frame, training_frame
-from itgam.data.targets import sample_weights, target_series, two_classes
-from itgam.errors import InputError, unknown_name
-from itgam.estimators.client import HasClient
+from itgam.checks import check_number
+from itgam.data.frames import prediction_frame
+from itgam.errors import InputError
+from itgam.estimators.client import clone_sharing_client, picklable_state
 from itgam.gam import tables
-from itgam.gam.encoding import Training, encode_training
-from itgam.gam.families import get_family
+from itgam.gam.encoding import Training
 from itgam.gam.model import FittedGAM
-from itgam.gam.response import Response
-from itgam.gam.table import TermKind
-from itgam.gam.wording import describe_model, model_notes
-from itgam.gam.workers import open_pool
-from itgam.progress import show_dashboard
-from itgam.saving import Savable
-from itgam.summary import ShowsSummary, Summary
+from itgam.gam.wording import model_fit, model_notes, model_title
+from itgam.records.writing import save
+from itgam.summary import Summary, notebook_display
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,13 +27,17 @@ if TYPE_CHECKING:
     from itgam.hybrid.gam_formula import GAMFormula
 
 
+# What a model file holds of every GAM estimator.
+STORED = ("model_", "n_features_in_", "feature_names_in_", "classes_")
+
+
 @dataclass(repr=False, eq=False)
-class BaseGAM(Savable, ShowsSummary, HasClient):
+class BaseGAM(BaseEstimator):
     """The parameters and methods of all four estimators. `GAMRegressor` documents the parameters."""
 
     family: str = "gaussian"
     _: KW_ONLY
-    kinds: Mapping[Any, TermKind] | None = None
+    kinds: Mapping[Any, Any] | None = None
     max_k: int = 30
     offset: str | int | None = None
     exposure: str | int | None = None
@@ -53,6 +45,11 @@ class BaseGAM(Savable, ShowsSummary, HasClient):
     client: Any = None
     timeout: float | None = None
     verbose: bool | None = None
+
+    save = save
+    __sklearn_clone__ = clone_sharing_client
+    __getstate__ = picklable_state
+    _repr_mimebundle_ = notebook_display
 
     if TYPE_CHECKING:
 
@@ -111,7 +108,8 @@ class BaseGAM(Savable, ShowsSummary, HasClient):
 
     def summary(self) -> Summary:
         """The model's terms and figures, with whatever should be known about them."""
-        return Summary.of(describe_model(self._model), self.terms_, model_notes(self._model))
+        model = self._model
+        return Summary.of([model_title(model), model_fit(model)], self.terms_, model_notes(model))
 
     def plot(self, kind: str = "effects", X: Any = None, y: Any = None) -> "Figure":
         """Draw the model.
@@ -157,59 +155,12 @@ class BaseGAM(Savable, ShowsSummary, HasClient):
         link = self._model.response.family.link
         eta, error = self.predict_link(X, True) if return_std else (self.predict_link(X), None)
         mean = link.inverse(eta)
-        return mean, None if error is None else error * link.slope(mean)
+        return mean, None if error is None else error * link.derivative(mean)
 
-    def _read(
-        self, X: Any, y: Any, sample_weight: Any, keep_out: Collection[str | int] | None = None
-    ) -> Training:
-        """Check the settings and the data. Nothing has been started yet."""
-        for name in ("model_", "_training"):  # a fit that fails must not leave the last model under new names
+    def _forget(self) -> None:
+        """Drop the last model, so that a fit that fails does not leave it under new names."""
+        for name in ("model_", "_training"):
             self.__dict__.pop(name, None)
-        family = get_family(self.family)
-        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
-            raise InputError(
-                f"n_jobs must be a number of workers, or -1 for all cores, and is {self.n_jobs!r}."
-            )
-        check_number("max_k", self.max_k, 3)
-        check_number("timeout", 1 if self.timeout is None else self.timeout, 0.001, whole=False)
-        frame = training_frame(self, X)
-        y, weights = target_series(y, frame), sample_weights(sample_weight, frame)
-        classes: tuple[object, ...] = ()
-        if is_classifier(self):
-            check_choice("family for a classifier called", family.name, ["binomial"])
-            self.classes_ = two_classes(y[y.notna().to_numpy() & (weights > 0)])
-            classes = tuple(self.classes_.tolist())
-        if self.exposure is not None and family.link.name != "log":
-            raise InputError(
-                f"An exposure needs a family with a log link, such as poisson, not {family.name}."
-            )
-        offset, exposure = (
-            None if name is None else Column(self._column(name), "number")
-            for name in (self.offset, self.exposure)
-        )
-        kinds = {self._column(name): kind for name, kind in (self.kinds or {}).items()}
-        response = Response(str(y.name), family, classes, offset, exposure)
-        training = encode_training(frame, y, weights, response, kinds, self._columns(keep_out))
-        if training.n_dropped:
-            warnings.warn(f"Dropped {training.n_dropped:,} of {len(y):,} rows with no target.", stacklevel=3)
-        for caution in training.cautions:
-            warnings.warn(caution, stacklevel=3)
-        return training
-
-    def _column(self, name: str | int) -> str:
-        """The name of a column that was given by name or by position."""
-        names = input_names(self)
-        if str(name) in names:
-            return str(name)
-        if isinstance(name, Integral) and 0 <= name < len(names):
-            return names[name]
-        raise unknown_name("column", name, names)
-
-    def _columns(self, names: Collection[str | int] | None) -> list[str]:
-        return [
-            self._column(name)
-            for name in ([names] if isinstance(names, str) else () if names is None else names)
-        ]
 
     def _training_rows(self, method: str) -> Training:
         check_is_fitted(self)
@@ -218,13 +169,6 @@ class BaseGAM(Savable, ShowsSummary, HasClient):
                 f"{method}() needs the training rows, which a saved model does not hold. Fit it again."
             )
         return self._training
-
-    @contextmanager
-    def _pool(self) -> Iterator[Pool]:
-        # This process's matrices are small, and its BLAS threads would only spin on the workers' cores.
-        with open_pool(self.client, self.n_jobs, self.timeout) as pool, threadpool_limits(1, "blas"):
-            show_dashboard(self.verbose, pool.dashboard_link)
-            yield pool
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
@@ -254,13 +198,12 @@ class Classifier(ClassifierMixin):
     def predict_proba(self: Any, X: Any, return_std: bool = False) -> Any:
         """Each class's probability, and with `return_std` also their standard error, which is the same."""
         mean, error = self._mean(X, return_std)
-        probabilities = np.column_stack([1 - mean, mean])
+        probabilities = self._model.response.family.probabilities(mean)
         return (probabilities, error) if return_std else probabilities
 
     def predict(self: Any, X: Any) -> np.ndarray:
         """The likelier class."""
-        is_second = self.predict_link(X) > 0
-        return self.classes_[is_second.astype(int)]
+        return self._model.response.predict(self.predict_link(X))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,7 @@
 """Cloning and pickling of an estimator whose ``client`` is a live connection."""
 
 from copy import copy
-from typing import Any, Self
+from typing import Any
 
 from sklearn.base import BaseEstimator
 
@@ -9,23 +9,11 @@ from itgam.cluster.address import address_of
 
 
 def clone_sharing_client(estimator: Any) -> Any:
-    """For ``__sklearn_clone__``: a clone that uses the same client, where scikit-learn would copy it."""
+    """A ``__sklearn_clone__`` whose clone uses the same client, where scikit-learn would copy it."""
     return BaseEstimator.__sklearn_clone__(copy(estimator)).set_params(client=estimator.client)
 
 
-def picklable_state(state: dict[str, Any]) -> dict[str, Any]:
-    """For ``__getstate__``: the state with the client's address, which serves as well. It holds no key."""
-    client = state.get("client")
+def picklable_state(estimator: Any) -> dict[str, Any]:
+    """A ``__getstate__`` that keeps the client's address, which serves as well. It holds no key."""
+    state, client = BaseEstimator.__getstate__(estimator), estimator.client
     return state | {"client": address_of(client) if hasattr(client, "scheduler") else client}
-
-
-class HasClient(BaseEstimator):
-    """An estimator that is cloned and pickled by the two functions above."""
-
-    client: Any
-
-    def __sklearn_clone__(self) -> Self:
-        return clone_sharing_client(self)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return picklable_state(super().__getstate__())

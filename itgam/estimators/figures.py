@@ -16,7 +16,7 @@ from itgam.gam.tables import rug_table
 def draw(estimator: Any, kind: str, X: Any, y: Any) -> Figure:
     """See `itgam.GAMRegressor.plot`."""
     model, is_selection = estimator.model_, hasattr(estimator, "selection_")
-    is_binary = model.response.family.name == "binomial"
+    is_binary = model.response.family.has_classes
     checks = ["residuals", "predictions", *(["roc", "calibration"] if is_binary else [])]
     check_choice(
         "kind of plot", kind, ["effects", "concurvity", *(["search"] if is_selection else []), *checks]

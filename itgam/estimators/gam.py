@@ -5,10 +5,13 @@ from typing import Any, Self
 
 from itgam.cluster.jobs import run_all
 from itgam.errors import InputError
-from itgam.estimators.base import BaseGAM, Classifier, Regressor
+from itgam.estimators.base import STORED, BaseGAM, Classifier, Regressor
+from itgam.estimators.training import read_training
+from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
 from itgam.gam.details import details_job, fit_in_detail
 from itgam.gam.model import FittedGAM
+from itgam.schema import stored
 
 
 @dataclass(repr=False, eq=False)
@@ -29,14 +32,15 @@ class _GAM(BaseGAM):
         -------
         self
         """
-        training = self._read(X, y, sample_weight)
+        self._forget()
+        training = read_training(self, X, y, sample_weight)
         design = Design(training.table, self.max_k)
         if (count := design.first_width()) > training.table.n_rows:
             raise InputError(
                 f"This GAM has more coefficients ({count}) than rows ({training.table.n_rows}). Use fewer "
                 "columns, make some linear with kinds, lower max_k, or let HGHS select among them."
             )
-        with self._pool() as pool:
+        with pool_of(self) as pool:
             design.distribute(pool)
             job = details_job(training.table, tuple(range(len(training.table.features))))
             (details,) = run_all(pool, fit_in_detail, [job])
@@ -45,6 +49,7 @@ class _GAM(BaseGAM):
         return self
 
 
+@stored("GAMRegressor", *STORED)
 @dataclass(repr=False, eq=False)
 class GAMRegressor(Regressor, _GAM):
     """A generalised additive model with automatic basis sizes, fitted by mgcv.
@@ -84,6 +89,7 @@ class GAMRegressor(Regressor, _GAM):
     """
 
 
+@stored("GAMClassifier", *STORED)
 @dataclass(repr=False, eq=False)
 class GAMClassifier(Classifier, _GAM):
     """A logistic GAM for two classes. Its parameters and attributes are those of `GAMRegressor`.

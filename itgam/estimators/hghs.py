@@ -2,42 +2,46 @@
 
 import os
 import warnings
-from collections.abc import Collection
-from contextlib import ExitStack, closing
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from itgam import __version__
-from itgam.checks import check_choice, check_number, check_share
+from itgam.checks import check_number, check_share
+from itgam.cluster.jobs import Pool
 from itgam.data.frames import input_names, prediction_frame
 from itgam.data.products import columns_of
-from itgam.errors import InputError
-from itgam.estimators.analyses import Analyses
-from itgam.estimators.base import Classifier, Regressor
-from itgam.gam.concurvity import MEASURES
+from itgam.errors import InputError, ItgamError
+from itgam.estimators.base import STORED, BaseGAM, Classifier, Regressor
+from itgam.estimators.hghs_settings import checked_plan, checked_rules
+from itgam.estimators.study import Study, Tick
+from itgam.estimators.training import read_training
+from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
-from itgam.gam.encoding import Training
 from itgam.gam.model import FittedGAM
+from itgam.gam.wording import model_fit, model_notes, model_title
 from itgam.progress import progress_bar
+from itgam.schema import stored
 from itgam.selection.checkpoint import Checkpoint
 from itgam.selection.fitter import Fitter
-from itgam.selection.objective import CRITERIA
 from itgam.selection.proof.certificate import Certificate
 from itgam.selection.result import Selection, candidate_table
-from itgam.selection.run import SEARCHES, Plan, select
-from itgam.selection.scorer import Rules, Scorer
+from itgam.selection.run import select
+from itgam.selection.scorer import Scorer
 from itgam.selection.search.harmony import Harmony
 from itgam.summary import Summary
 
+_LIMITS = tuple(tenths / 10 for tenths in range(1, 11))
+
 
 @dataclass(repr=False, eq=False)
-class _HGHS(SelectorMixin, Analyses):
+class _HGHS(SelectorMixin, BaseGAM):
     _: KW_ONLY
     max_concurvity: float = 0.5
     measure: str = "worst"
@@ -62,22 +66,23 @@ class _HGHS(SelectorMixin, Analyses):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Select features and fit their GAM. The arguments are those of `GAMRegressor.fit`."""
-        plan = self._checked_plan()
-        training = self._read(X, y, sample_weight, self.keep_out)
-        rules = self._checked_rules(training)
+        self._forget()
+        plan = checked_plan(self)
+        training = read_training(self, X, y, sample_weight, self.keep_out)
+        rules = checked_rules(self, training)
         with ExitStack() as stack:
             checkpoint = None
             if self.checkpoint is not None:
                 key = [__version__, training.table.fingerprint(), self.max_k, self.interactions, rules, plan]
                 checkpoint = stack.enter_context(closing(Checkpoint(self.checkpoint, repr(key))))
-            pool = stack.enter_context(self._pool())
+            pool = stack.enter_context(pool_of(self))
             bar = stack.enter_context(progress_bar(self.verbose, "Selecting features", "fits"))
             fitter, n_tried = Fitter(Design(training.table, self.max_k), pool, checkpoint, bar.update), 0
             if self.interactions:
                 from itgam.hybrid.interactions import with_interactions
 
                 training, rules, n_tried = with_interactions(fitter, training, rules, plan, self.alpha)
-            best, certificate, history = select(fitter, rules, plan)
+            best, certificate, history = select(fitter, rules, plan, fitter.anticipate_details)
             (details,) = fitter.details([best.fit])
         scorer, order = Scorer(fitter, rules), list(training.sources)
         self.selection_ = Selection(
@@ -92,9 +97,13 @@ class _HGHS(SelectorMixin, Analyses):
             pd.DataFrame(history),
         )
         self.model_, self.dashboard_link_ = FittedGAM.assemble(training, details), pool.dashboard_link
-        self._remember(training, fitter, plan)
+        self._training, self._study = (
+            training,
+            Study(training, fitter.design, fitter.fits, rules, plan, best.subset),
+        )
+        self._explanation: pd.DataFrame | None = None
         if not best.subset or not best.admissible:
-            warnings.warn(self.selection_.headline(len(best.subset))[0], stacklevel=2)
+            warnings.warn(self.selection_.found(len(best.subset)), stacklevel=2)
         return self
 
     @property
@@ -127,10 +136,72 @@ class _HGHS(SelectorMixin, Analyses):
 
     def summary(self) -> Summary:
         """The selected features, their figures, and whether they are proved to be the best."""
-        model, selection = super().summary(), self._selection
-        title, fit = model.headline
-        headline = [title, *selection.headline(len(model.table)), fit]
-        return Summary.of(headline, model.table, selection.notes() + model.notes)
+        model, selection = self._model, self._selection
+        headline = [model_title(model), *selection.findings(len(model.terms)), model_fit(model)]
+        return Summary.of(headline, self.terms_, selection.notes() + model_notes(model))
+
+    def explain(self) -> pd.DataFrame:
+        """Why each column is in the model or out of it.
+
+        Returns
+        -------
+        DataFrame
+            A row for each column, with its ``status`` and the ``reason`` in words. The figures behind that
+            are its ``concurvity`` and ``p_value`` beside the selected features, the features that it is
+            ``explained_by``, and the ``score_change`` from adding it, or from dropping it if it is selected.
+            ``stands_in_for`` is a selected feature that it could replace, and ``swap_cost`` the score lost.
+        """
+        check_is_fitted(self)
+        if self._explanation is None:
+            with self._asking("explain", "Fitting nearby models", "fits") as (pool, tick):
+                self._explanation = self._study.explain(pool, tick, input_names(self))
+        return self._explanation.copy()
+
+    def tradeoff(
+        self, X_test: Any = None, y_test: Any = None, limits: Sequence[float] = _LIMITS
+    ) -> pd.DataFrame:
+        """The price of interpretability: the best subset at each concurvity limit, and at each size.
+
+        Parameters
+        ----------
+        X_test, y_test : optional
+            Held-out rows to score each subset on.
+        limits : sequence of float
+            The limits to try. The sizes go up to that of the selected subset, at the model's own limit.
+
+        Returns
+        -------
+        DataFrame
+            ``constraint`` is ``"max_concurvity"`` or ``"max_features"``, and ``limit`` is its value. Then
+            come the ``features``, their ``score`` and largest ``concurvity``, whether they are ``certified``,
+            and with test rows ``test_r2`` and ``test_rmse``, or ``test_auc`` and ``test_log_loss``.
+            `itgam.plots.plot_tradeoff` draws it.
+        """
+        for limit in limits:
+            check_share("A concurvity limit", limit)
+        with self._asking("tradeoff", "Fitting nearby models", "fits") as (pool, tick):
+            test = None if X_test is None else (prediction_frame(self, X_test), y_test)
+            return self._study.tradeoff(pool, tick, limits, test)
+
+    def stability(self, n_resamples: int = 50, fraction: float = 0.632) -> pd.DataFrame:
+        """How often each feature is selected from a random part of the rows.
+
+        Parameters
+        ----------
+        n_resamples : int
+            Each is one task on the cluster, with a guided search and no proof.
+        fraction : float
+            The share of the rows in each. The default is as many distinct rows as a bootstrap sample has.
+
+        Returns
+        -------
+        DataFrame
+            Each feature's ``frequency``, and whether it is ``selected`` on all rows, the most frequent first.
+        """
+        check_number("n_resamples", n_resamples, 1)
+        check_share("fraction", fraction)
+        with self._asking("stability", "Resampling", "searches", n_resamples) as (pool, tick):
+            return self._study.stability(pool, tick, n_resamples, fraction)
 
     def transform(self, X: Any) -> Any:
         """The columns that the selected features use: an array, or a DataFrame if any is not numeric."""
@@ -151,39 +222,36 @@ class _HGHS(SelectorMixin, Analyses):
         used = [column.name for term in self.model_.terms for column in columns_of(term.source)]
         return np.isin(input_names(self), used)
 
-    def _checked_plan(self) -> Plan:
-        check_choice("search", self.search, SEARCHES)
-        for name in ("population", "generations", "patience", "restarts"):
-            check_number(name, getattr(self, name), 1)
-        for name in ("hmcr", "bandwidth"):
-            if np.shape(getattr(self, name)) != (2,):
-                raise InputError(f"{name} must be a pair: its value in the first and in the last generation.")
-            for value in getattr(self, name):
-                check_share(name, value)
-        if self.proof_budget is not None:
-            check_number("proof_budget", self.proof_budget, 1)
-        harmony = Harmony(
-            self.population, self.generations, self.patience, self.restarts, self.hmcr, self.bandwidth
-        )
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        return Plan(self.search, harmony, bool(self.certify), self.proof_budget, seed)
+    @property
+    def _selection(self) -> Selection:
+        check_is_fitted(self)
+        return self.selection_
 
-    def _checked_rules(self, training: Training) -> Rules:
-        check_share("max_concurvity", self.max_concurvity)
-        check_share("alpha", self.alpha)
-        check_choice("measure", self.measure, MEASURES)
-        check_choice("correction", self.correction, ("bonferroni", None))
-        check_choice("criterion", self.criterion, CRITERIA)
-        if self.max_features is not None:
-            check_number("max_features", self.max_features, 1)
-        forced = tuple(dict.fromkeys(self._columns(self.force_in)))
-        for name in forced:
-            if name in training.left_out:
-                raise InputError(f"{name!r} cannot be forced in: it is left out ({training.left_out[name]}).")
-        level = self.alpha / len(training.sources) if self.correction else self.alpha
-        return Rules(level, self.max_concurvity, self.measure, self.criterion, forced, self.max_features)
+    @property
+    def _stored_explanation(self) -> pd.DataFrame | None:
+        """What a model file holds of `explain`. It is worked out if need be, so a file is always the same."""
+        if self._explanation is None and hasattr(self, "_training"):
+            try:
+                self.explain()
+            except ItgamError as error:  # which must not keep the model from being saved
+                warnings.warn(f"The model is saved without its explanation. {error}", stacklevel=4)
+        return self._explanation
+
+    @_stored_explanation.setter
+    def _stored_explanation(self, table: pd.DataFrame | None) -> None:
+        self._explanation = table
+
+    @contextmanager
+    def _asking(
+        self, method: str, task: str, unit: str, total: int | None = None
+    ) -> Iterator[tuple[Pool, Tick]]:
+        """The workers and a progress bar, for a method that needs the training rows."""
+        self._training_rows(method)
+        with pool_of(self) as pool, progress_bar(self.verbose, task, unit, total) as bar:
+            yield pool, bar.update
 
 
+@stored("HGHSRegressor", *STORED, "selection_", explanation_="_stored_explanation")
 @dataclass(repr=False, eq=False)
 class HGHSRegressor(Regressor, _HGHS):
     """Select the GAM that scores best while each feature is significant and free of concurvity.
@@ -244,6 +312,7 @@ class HGHSRegressor(Regressor, _HGHS):
     """
 
 
+@stored("HGHSClassifier", *STORED, "selection_", explanation_="_stored_explanation")
 @dataclass(repr=False, eq=False)
 class HGHSClassifier(Classifier, _HGHS):
     """Select a logistic GAM for two classes. Its parameters and attributes are those of `HGHSRegressor`.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 
 from itgam.errors import ItgamError
 from itgam.estimators.predictors import predictor_of
@@ -51,7 +51,7 @@ class HeldOut:
 
     @property
     def metrics(self) -> dict[str, float]:
-        return table_metrics(self.table, is_classifier(self.model))
+        return table_metrics(self.table, predictor_of(self.model).response.family)
 
     @property
     def headline(self) -> str:

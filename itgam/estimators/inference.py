@@ -16,8 +16,8 @@ _LARGEST_LOW_COUNT = 3
 
 def selector_for(family: str, **settings: Any) -> HGHSRegressor | HGHSClassifier:
     """The HGHS estimator of a family."""
-    name = get_family(family).name
-    return HGHSClassifier(**settings) if name == "binomial" else HGHSRegressor(name, **settings)
+    chosen = get_family(family)
+    return (HGHSClassifier if chosen.has_classes else HGHSRegressor)(chosen.name, **settings)
 
 
 def infer_family(

@@ -18,8 +18,9 @@ from itgam.data.frames import prediction_frame, training_frame
 from itgam.data.targets import sample_weights, target_series
 from itgam.errors import InputError
 from itgam.progress import progress_bar
-from itgam.saving import Savable
-from itgam.summary import ShowsSummary, Summary
+from itgam.records.writing import save
+from itgam.schema import stored
+from itgam.summary import Summary, notebook_display
 from itgam.symtree.budget import Budget
 from itgam.symtree.fitting import Outcome, search_beam, search_paper
 from itgam.symtree.formula import Formula
@@ -35,8 +36,13 @@ _STOPPED = "The search was stopped by {}. The formula is the best found until th
 _thread_pools = cache(ThreadpoolController)
 
 
+@stored(
+    "SymTreeRegressor",
+    *("formula_", "formulas_", "equations_", "terms_", "n_terms_", "target_name_", "left_out_", "n_dropped_"),
+    *("reweighted_", "n_nodes_", "stopped_", "n_features_in_", "feature_names_in_"),
+)
 @dataclass(repr=False, eq=False)
-class SymTreeRegressor(Savable, ShowsSummary, RegressorMixin, BaseEstimator):
+class SymTreeRegressor(RegressorMixin, BaseEstimator):
     """Find a short formula for a target: an intercept plus Σ wᵢ·tᵢ(∏ xⱼ^kᵢⱼ), or a wider form.
 
     The same data and settings give the same formula, unless `max_time` or Ctrl-C ends the search. Either
@@ -124,6 +130,9 @@ class SymTreeRegressor(Savable, ShowsSummary, RegressorMixin, BaseEstimator):
     max_nodes: int | None = None
     max_time: float | None = None
     verbose: bool | None = None
+
+    save = save
+    _repr_mimebundle_ = notebook_display
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for formulas.

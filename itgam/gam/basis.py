@@ -1,44 +1,113 @@
-"""The columns that stand for one feature in a model matrix."""
+"""The columns that stand for one feature in a model matrix. They are plain arrays, and need no R."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from scipy.interpolate import CubicHermiteSpline, PPoly
+from scipy.interpolate import CubicHermiteSpline
 
-from itgam.arrays import Floats
-from itgam.gam.table import Feature
-from itgam.rbridge import session
+from itgam.arrays import Bools, Floats
+from itgam.schema import stored
 
 
+def is_missing(x: Floats) -> Bools:
+    """Which rows of a feature's values have a gap, in any column if it has two."""
+    return np.isnan(x) if x.ndim == 1 else np.isnan(x).any(axis=1)
+
+
+class Functions(ABC):
+    """Some functions of a feature, given by a table of `values` with a column for each function."""
+
+    values: Floats
+
+    @abstractmethod
+    def __call__(self, x: Floats) -> Floats:
+        """A row for each value. It is NaN where the functions are not defined."""
+
+    @abstractmethod
+    def times(self, matrix: Floats) -> Self:
+        """The functions that are these combinations of the present ones."""
+
+    @abstractmethod
+    def plus(self, row: Floats) -> Self:
+        """The functions with a constant added to each."""
+
+
+@stored("Spline", "knots", "values", "derivatives")
 @dataclass(frozen=True, eq=False)
-class Basis:
-    """Functions of one feature, each with mean zero over the training rows.
-
-    A thin plate spline of one variable is cubic between its knots and linear beyond them, so its
-    values and slopes at the knots describe it exactly, and it can be evaluated without R.
-
-    Attributes
-    ----------
-    knots : array (n_knots,)
-        Increasing values of the feature. For a factor, the codes of its levels.
-    values : array (n_knots, n_columns)
-    slopes : array (n_knots, n_columns) or None
-        None for a factor.
-    missing : array (n_columns,) or None
-        The row for a missing value, if training had one. The last column is then its indicator.
-    penalty : array (n_columns, n_columns) or None
-        A smooth's wiggliness.
-    """
+class Spline(Functions):
+    """Functions that are cubic between increasing knots, and linear beyond them."""
 
     knots: Floats
     values: Floats
-    slopes: Floats | None = None
+    derivatives: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        inside = x.clip(self.knots[0], self.knots[-1])
+        rows = CubicHermiteSpline(self.knots, self.values, self.derivatives)(inside)
+        beyond = np.flatnonzero(x != inside)
+        distance = x[beyond] - inside[beyond]
+        rows[beyond] += distance[:, None] * self.derivatives[np.where(distance > 0, -1, 0)]
+        return rows
+
+    def times(self, matrix: Floats) -> Self:
+        return replace(self, values=self.values @ matrix, derivatives=self.derivatives @ matrix)
+
+    def plus(self, row: Floats) -> Self:
+        return replace(self, values=self.values + row)
+
+
+@stored("Lookup", "keys", "values")
+@dataclass(frozen=True, eq=False)
+class Lookup(Functions):
+    """Functions that are defined only at some increasing keys, such as the codes of a factor's levels."""
+
+    keys: Floats
+    values: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        positions = np.searchsorted(self.keys, x).clip(max=len(self.keys) - 1)
+        rows = self.values[positions]
+        rows[self.keys[positions] != x] = np.nan
+        return rows
+
+    def times(self, matrix: Floats) -> Self:
+        return replace(self, values=self.values @ matrix)
+
+    def plus(self, row: Floats) -> Self:
+        return replace(self, values=self.values + row)
+
+
+@stored("Penalty", "matrix", "rank")
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    """A quadratic penalty on a term's coefficients. mgcv chooses a smoothing parameter for each."""
+
+    matrix: Floats
+    rank: int
+
+
+@stored("Basis", "functions", "penalties", "missing")
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """A term's columns. In a model, each has mean zero over the training rows.
+
+    Attributes
+    ----------
+    functions : Functions
+    penalties : tuple of Penalty
+    missing : array or None
+        The row for a missing value, if training had one. The last column is then its indicator.
+    """
+
+    functions: Functions
+    penalties: tuple[Penalty, ...] = ()
     missing: Floats | None = None
-    penalty: Floats | None = None
 
     @property
     def width(self) -> int:
-        return self.values.shape[1]
+        return self.functions.values.shape[-1]
 
     @property
     def own_width(self) -> int:
@@ -48,83 +117,46 @@ class Basis:
         """
         return max(1, self.width - (self.missing is not None))
 
+    @property
+    def n_unpenalised(self) -> int:
+        """The dimension of the functions that no penalty touches."""
+        if len(self.penalties) < 2:
+            return self.width - sum(penalty.rank for penalty in self.penalties)
+        total = sum(penalty.matrix / np.linalg.norm(penalty.matrix) for penalty in self.penalties)
+        return self.width - int(np.linalg.matrix_rank(total, hermitian=True))
+
     def __call__(self, x: Floats) -> Floats:
         """The rows of the model matrix at `x`. They are NaN where the basis does not cover a value."""
-        if self.slopes is None:
-            positions = np.searchsorted(self.knots, x).clip(max=len(self.knots) - 1)
-            rows = self.values[positions]
-            rows[self.knots[positions] != x] = np.nan
-        else:
-            inside = x.clip(self.knots[0], self.knots[-1])
-            rows = CubicHermiteSpline(self.knots, self.values, self.slopes)(inside)
-            beyond = np.flatnonzero(x != inside)
-            distance = x[beyond] - inside[beyond]
-            rows[beyond] += distance[:, None] * self.slopes[np.where(distance > 0, -1, 0)]
+        rows = self.functions(x)
         if self.missing is not None:
-            rows[np.isnan(x)] = self.missing
+            rows[is_missing(x)] = self.missing
         return rows
 
-    def times(self, matrix: Floats) -> "Basis":
-        """The functions that are these combinations of the columns."""
-        return Basis(
-            self.knots,
-            self.values @ matrix,
-            None if self.slopes is None else self.slopes @ matrix,
-            None if self.missing is None else self.missing @ matrix,
+    def effect(self, coefficients: Floats, x: Floats) -> Floats:
+        """``self(x) @ coefficients``, without forming the matrix."""
+        matrix = coefficients.reshape(self.width, -1)
+        combined = Basis(
+            self.functions.times(matrix), (), None if self.missing is None else self.missing @ matrix
         )
+        return combined(x).reshape(len(x), *coefficients.shape[1:])
 
+    def centred(self, x: Floats, counts: Floats) -> "Basis":
+        """The basis less its mean over rows that have the values `x` this often."""
+        mean = counts @ self(x) / counts.sum()
+        missing = None if self.missing is None else self.missing - mean
+        return replace(self, functions=self.functions.plus(-mean), missing=missing)
 
-def build_basis(feature: Feature, k: int, shrink: bool = False) -> Basis:
-    """The basis of a feature. A smooth's is mgcv's ``s(x, bs="tp", k=k)``, or ``bs="ts"`` with `shrink`."""
-    x = feature.observed
-    counts = feature.counts[: len(x)]
-    shares = counts / counts.sum()
-    if feature.kind == "factor":
-        basis = Basis(x, np.eye(len(x))[:, 1:])
-    elif feature.kind == "linear":
-        ends = x[[0, -1]]
-        basis = Basis(ends, (ends - shares @ x)[:, None], np.ones((2, 1)))
-    else:
-        basis = _thin_plate(x, float(shares @ x), k)
-    columns = basis(x)
-    if feature.kind != "factor":
-        # mgcv gives each column a mean square of 1, and its optimiser starts from that.
-        scale = 1 / np.sqrt(shares @ columns**2)
-        penalty = None if basis.penalty is None else basis.penalty * np.outer(scale, scale)
-        if shrink and penalty is not None:  # the straight line gets a tenth of the smallest penalty
-            penalty[-1, -1] = 0.1 * np.linalg.eigvalsh(penalty[:-1, :-1])[0]
-        basis, columns = replace(basis.times(np.diag(scale)), penalty=penalty), columns * scale
-    basis = replace(basis, values=basis.values - shares @ columns)
-    return with_missing_level(basis, 1 - counts.sum() / len(feature.index)) if feature.has_missing else basis
+    def standardised(self, x: Floats, counts: Floats) -> "Basis":
+        """Each column at a mean square of 1. mgcv scales its own bases so, and its optimiser starts there."""
+        scale = 1 / np.sqrt(counts @ self(x) ** 2 / counts.sum())
+        penalties = tuple(Penalty(p.matrix * np.outer(scale, scale), p.rank) for p in self.penalties)
+        return Basis(self.functions.times(np.diag(scale)), penalties)
 
-
-def _thin_plate(x: Floats, mean: float, k: int) -> Basis:
-    """mgcv's columns Σ δᵢ|x − knotᵢ|³/12 and x − mean. Its constant column is left to the intercept."""
-    built = session.call("thin_plate", distinct=np.unique(x - mean), k=k)
-    knots, delta = built["knots"], built["weights"][:-2]
-    # The third derivative is a step function. Integrating it costs O(knots), and summing O(knots²).
-    third = np.cumsum(delta, axis=0)[:-1] - delta.sum(axis=0) / 2
-    cubic = PPoly(third[None], knots).antiderivative(3)
-    gaps = knots - knots[0]
-    value, slope, curvature = gaps**3 @ delta / 12, -(gaps**2) @ delta / 4, gaps @ delta / 2
-    gaps = gaps[:, None]
-    values = cubic(knots) + value + slope * gaps + curvature * gaps**2 / 2
-    slopes = cubic(knots, 1) + slope + curvature * gaps
-    centred = knots + built["shift"]
-    linear_weight = built["weights"][-1, -1]
-    values[:, -1], slopes[:, -1] = linear_weight * centred, linear_weight
-    kept = np.delete(np.arange(k), k - 2)
-    # Adding the mean back can merge knots that differed in their last bit.
-    knots, first = np.unique(centred + mean, return_index=True)
-    return Basis(knots, values[first][:, kept], slopes[first][:, kept], None, built["penalty"][kept][:, kept])
-
-
-def with_missing_level(basis: Basis, share: float) -> Basis:
-    """As in mgcv's ``missing.data``: zero where the feature is missing, with an indicator of those rows."""
-    return Basis(
-        basis.knots,
-        np.pad(basis.values, [(0, 0), (0, 1)], constant_values=-share),
-        None if basis.slopes is None else np.pad(basis.slopes, [(0, 0), (0, 1)]),
-        np.append(np.zeros(basis.width), 1 - share),
-        None if basis.penalty is None else np.pad(basis.penalty, (0, 1)),
-    )
+    def with_missing_level(self, share: float) -> "Basis":
+        """As in mgcv's ``missing.data``: zero where the feature is missing, and an indicator of that."""
+        indicator = np.eye(self.width + 1)[-1]
+        return Basis(
+            self.functions.times(np.eye(self.width, self.width + 1)).plus(-share * indicator),
+            tuple(Penalty(np.pad(penalty.matrix, (0, 1)), penalty.rank) for penalty in self.penalties),
+            (1 - share) * indicator,
+        )

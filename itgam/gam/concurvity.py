@@ -4,40 +4,16 @@ With G that matrix for a model's terms, the block of G⁻¹ that belongs to a te
 part of that term which the others leave unexplained. Every measure follows from that block.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.linalg import lapack
 
 from itgam.arrays import Floats
+from itgam.gam.algebra import invert_gram, side_by_side
+from itgam.gam.design import Design
 
 MEASURES = ("worst", "observed", "estimate")
-
-# Far below any figure that is reported, and enough to invert G when two columns are the same.
-_RIDGE = 1e-11
-
-
-def invert_gram(gram: Floats) -> Floats:
-    """The inverse of a Gram matrix with a diagonal near 1. It is huge, not undefined, where G is singular."""
-    if not len(gram):
-        return gram
-    if (factor := _cholesky(gram)) is None:
-        values, vectors = np.linalg.eigh(gram)
-        return vectors / values.clip(min=_RIDGE) @ vectors.T
-    root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-    return root.T @ root
-
-
-def explained(gram: Floats, moments: Floats) -> float:
-    """``moments @ invert_gram(gram) @ moments``, in a quarter of the time."""
-    if not len(gram) or (factor := _cholesky(gram)) is None:
-        return float(moments @ invert_gram(gram) @ moments)
-    return float(np.sum(lapack.dtrtrs(factor, moments, lower=True)[0] ** 2))
-
-
-def _cholesky(gram: Floats) -> Floats | None:
-    ridged = np.array(gram.T, order="F")  # it is symmetric, and this way the copy is a plain one
-    ridged.flat[:: len(gram) + 1] += _RIDGE
-    factor, failed = lapack.dpotrf(ridged, lower=True, overwrite_a=True)
-    return None if failed else factor
 
 
 def worst(inverse_block: Floats) -> float:
@@ -45,7 +21,20 @@ def worst(inverse_block: Floats) -> float:
     return max(0.0, 1 - 1 / lapack.dsyev(inverse_block, compute_v=False)[0][-1])
 
 
-def all_measures(inverse_block: Floats, loadings: Floats, coefficients: Floats) -> list[float]:
+def concurvity(design: Design, ks: Mapping[int, int], coefficients: Floats) -> Floats:
+    """Each term's three measures of concurvity with the other terms, as an array (terms, 3)."""
+    columns = side_by_side([design.block(j, k).orthonormal for j, k in ks.items()], design.table.n_rows)
+    inverse = invert_gram(columns.T @ columns)
+    rows = []
+    for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
+        width = design.basis(j, k).own_width
+        own = slice(span.start - 1, span.start - 1 + width)
+        loadings = design.block(j, k).loadings[:width, :width]
+        rows.append(_all_measures(inverse[own, own], loadings, coefficients[span][:width]))
+    return np.reshape(rows, (len(ks), 3))
+
+
+def _all_measures(inverse_block: Floats, loadings: Floats, coefficients: Floats) -> list[float]:
     """The worst, observed and estimated concurvity of a term whose columns are orthonormal @ `loadings`."""
     values, vectors = np.linalg.eigh(inverse_block)
     shares = (1 - 1 / values.clip(min=1)).clip(0, 1)
@@ -54,4 +43,4 @@ def all_measures(inverse_block: Floats, loadings: Floats, coefficients: Floats) 
         sizes = ((vectors.T @ functions) ** 2).sum(axis=1)
         return float(shares @ sizes / sizes.sum()) if sizes.any() else np.nan
 
-    return [worst(inverse_block), share(loadings @ coefficients[:, None]), share(loadings)]
+    return [worst(inverse_block), share(loadings @ coefficients.reshape(len(loadings), -1)), share(loadings)]

@@ -1,47 +1,72 @@
 """A table with its bases. Each worker holds one, and builds nothing twice."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from itgam.arrays import Floats, Ints
 from itgam.cluster.jobs import Job, Pool, run_all
-from itgam.gam.basis import Basis, build_basis
-from itgam.gam.table import FIRST_K, Feature, Table
+from itgam.gam.algebra import spans
+from itgam.gam.basis import Basis
+from itgam.gam.table import Feature, Table
 
-_MANY_VALUES = 1000
+_MANY_VALUES = 1000  # from here, building a basis costs more than a fit
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     """A basis at the training rows, as ``orthonormal @ loadings``.
 
-    A smooth's orthonormal columns run from the smoothest to the wiggliest.
+    The orthonormal columns of a penalised term run from the smoothest to the wiggliest.
     """
 
+    basis: Basis
     orthonormal: Floats
     loadings: Floats
+
+    @classmethod
+    def of(cls, feature: Feature, basis: Basis) -> "Block":
+        root = np.sqrt(feature.counts)[:, None]
+        orthonormal, loadings = np.linalg.qr(root * basis(feature.distinct))
+        if basis.penalties:
+            own = slice(basis.own_width)
+            total = sum(penalty.matrix[own, own] for penalty in basis.penalties)
+            rotation = np.linalg.eigh(_on_orthonormal(total, loadings[own, own])).eigenvectors
+            orthonormal[:, own], loadings[own] = orthonormal[:, own] @ rotation, rotation.T @ loadings[own]
+        return cls(basis, (orthonormal / root).T.take(feature.index, axis=1).T, loadings)
+
+    @cached_property
+    def condition(self) -> float:
+        """The condition number of the basis at the training rows."""
+        return float(np.linalg.cond(self.loadings))
+
+    @cached_property
+    def penalties(self) -> list[Floats]:
+        """Each penalty, on the coefficients of the orthonormal columns."""
+        return [_on_orthonormal(penalty.matrix, self.loadings) for penalty in self.basis.penalties]
+
+
+def _on_orthonormal(penalty: Any, loadings: Floats) -> Floats:
+    inverse = np.linalg.pinv(loadings)
+    return inverse.T @ penalty @ inverse
 
 
 @dataclass(eq=False)
 class Design:
-    """The data that every job of a run shares.
+    """The data that every job of a run shares. Features are known by their position `j` in the table.
 
     Attributes
     ----------
     table : Table
     max_k : int
-        The largest basis size.
-    shrink : bool
-        Whether smooths can be penalised to zero (``bs="ts"``).
+        The largest basis size of a term that can grow.
     """
 
     table: Table
     max_k: int = 30
-    shrink: bool = False
     bases: dict[tuple[int, int], Basis] = field(default_factory=dict)
     _blocks: dict[tuple[int, int], Block] = field(default_factory=dict)
 
@@ -49,21 +74,21 @@ class Design:
         return vars(self) | {"_blocks": {}}
 
     def largest_k(self, j: int) -> int:
-        """The most that feature `j`'s k may be. It is 0 for a term that is not a smooth."""
         feature = self.table.features[j]
-        return min(self.max_k, feature.n_values) if feature.kind == "smooth" else 0
+        return feature.kind.largest_size(feature, self.max_k)
 
     def first_k(self, j: int) -> int:
-        return min(FIRST_K, self.largest_k(j))
+        feature = self.table.features[j]
+        return min(feature.kind.first_size(feature), self.largest_k(j))
 
     def basis(self, j: int, k: int) -> Basis:
         if (j, k) not in self.bases:
-            self.bases[j, k] = build_basis(self.table.features[j], k, self.shrink)
+            self.bases[j, k] = _build(None, self.table.features[j], k)
         return self.bases[j, k]
 
     def block(self, j: int, k: int) -> Block:
         if (j, k) not in self._blocks:
-            self._blocks[j, k] = _orthonormalise(self.table.features[j], self.basis(j, k))
+            self._blocks[j, k] = Block.of(self.table.features[j], self.basis(j, k))
         return self._blocks[j, k]
 
     def columns(self, j: int, k: int) -> Floats:
@@ -86,25 +111,21 @@ class Design:
 
     def first_width(self) -> int:
         """The same for all the features at their first sizes, known before any basis is built."""
-        features = enumerate(self.table.features)
-        return 1 + sum(
-            self.first_k(j) - 1 + f.has_missing if f.kind == "smooth" else f.width for j, f in features
-        )
+        return 1 + sum(f.kind.width(f, self.first_k(j)) for j, f in enumerate(self.table.features))
 
     def take(self, rows: Ints) -> "Design":
         """The design of these rows.
 
-        A smooth with many values keeps its basis: a new one would cost more than a fit, and differ only
+        A curve with many values keeps its basis: a new one would cost more than a fit, and differ only
         by the chance of which values became its knots.
         """
-        part = Design(self.table.take(rows), self.max_k, self.shrink)
+        part = Design(self.table.take(rows), self.max_k)
         places = {feature.name: j for j, feature in enumerate(self.table.features)}
         for j, feature in enumerate(part.table.features):
-            if feature.kind == "smooth" and feature.n_values > _MANY_VALUES:
+            if feature.kind.is_curved and feature.n_values > _MANY_VALUES:
                 basis = self.basis(places[feature.name], part.first_k(j))
-                if basis.missing is None:
-                    mean = feature.counts @ basis(feature.distinct) / len(rows)
-                    part.bases[j, part.first_k(j)] = replace(basis, values=basis.values - mean)
+                if basis.own_width == basis.width:
+                    part.bases[j, part.first_k(j)] = basis.centred(feature.distinct, feature.counts)
         return part
 
     def distribute(self, pool: Pool) -> None:
@@ -114,33 +135,11 @@ class Design:
         for j in new:
             feature = self.table.features[j]
             seconds = 0.002 + 0.1 * min(1, len(feature.distinct) / 2000) ** 2 + 3e-7 * self.table.n_rows
-            jobs.append(Job(f"basis: {feature.name}", (feature, self.first_k(j), self.shrink), seconds))
+            jobs.append(Job(f"basis: {feature.name}", (feature, self.first_k(j)), seconds))
         for j, basis in zip(new, run_all(pool, _build, jobs), strict=True):
             self.bases[j, self.first_k(j)] = basis
         pool.share(self)
 
 
-def _build(_: object, feature: Feature, k: int, shrink: bool) -> Basis:
-    return build_basis(feature, k, shrink)
-
-
-def _orthonormalise(feature: Feature, basis: Basis) -> Block:
-    root = np.sqrt(feature.counts)[:, None]
-    orthonormal, loadings = np.linalg.qr(root * basis(feature.distinct))
-    if basis.penalty is not None:
-        own = slice(basis.own_width)
-        inverse = np.linalg.pinv(loadings[own, own])
-        rotation = np.linalg.eigh(inverse.T @ basis.penalty[own, own] @ inverse).eigenvectors
-        orthonormal[:, own], loadings[own] = orthonormal[:, own] @ rotation, rotation.T @ loadings[own]
-    return Block((orthonormal / root).T.take(feature.index, axis=1).T, loadings)
-
-
-def side_by_side(matrices: list[Floats], n_rows: int) -> Floats:
-    """Matrices joined into one that is stored by columns, as R and BLAS like it."""
-    return np.concatenate([np.empty((0, n_rows)), *(matrix.T for matrix in matrices)]).T
-
-
-def spans(widths: list[int], start: int = 0) -> list[slice]:
-    """Where blocks of these widths lie when they are side by side."""
-    edges = np.cumsum([start, *widths]).tolist()
-    return [slice(*pair) for pair in pairwise(edges)]
+def _build(_: object, feature: Feature, k: int) -> Basis:
+    return feature.kind.basis(feature, k)

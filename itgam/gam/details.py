@@ -1,6 +1,6 @@
 """What is computed for the final model only. This runs on a worker."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -8,9 +8,9 @@ import numpy as np
 from itgam.arrays import Floats
 from itgam.cluster.jobs import Job
 from itgam.gam.basis import Basis
-from itgam.gam.basis_size import k_check
+from itgam.gam.concurvity import concurvity
 from itgam.gam.design import Design
-from itgam.gam.fitting import Fit, concurvity, fit_job, solve
+from itgam.gam.fitting import Fit, fit_job, solve
 from itgam.gam.table import Subset, Table
 from itgam.rbridge import session
 
@@ -24,7 +24,7 @@ class Details:
     pairwise : array (3, terms, terms)
         For each measure, how far the row's term explains the column's.
     k_checks : array (terms, 2)
-        The k-index and its p-value. NaN for a term that is not a smooth.
+        The k-index and its p-value. NaN where a term has none.
     """
 
     fit: Fit
@@ -40,8 +40,7 @@ def details_job(
     table: Table, subset: Subset, sizes: dict[int, int] | None = None, null: Fit | None = None
 ) -> Job:
     """The job of `fit_in_detail`."""
-    label = f"model: {' + '.join(table.names(subset)) or 'intercept'}"
-    return replace(fit_job(table, subset, sizes, null), label=label)
+    return fit_job(table, subset, sizes, null, task="model")
 
 
 def fit_in_detail(design: Design, subset: Subset, sizes: dict[int, int] | None, null: Fit | None) -> Details:
@@ -49,19 +48,24 @@ def fit_in_detail(design: Design, subset: Subset, sizes: dict[int, int] | None, 
     solution = solve(design, subset, sizes)
     fit, table = solution.fit, design.table
     rows = table.shuffled_rows(subset)
-    checks = [
-        k_check(table.features[j], solution.residuals, rows) if k else (np.nan, np.nan)
-        for j, k in fit.sizes.items()
-    ]
+    features = [table.features[j] for j in subset]
+    checks = [feature.kind.k_check(feature, solution.residuals, rows) for feature in features]
     return Details(
         fit,
         [design.basis(j, k) for j, k in fit.sizes.items()],
         solution.covariance,
         _pairwise(design, fit),
         np.reshape(checks, (len(subset), 2)),
-        (null or solve(design, ()).fit).deviance,
+        _null_deviance(design, fit, null),
         {name: text for name, (text,) in session.call("versions").items()},
     )
+
+
+def _null_deviance(design: Design, fit: Fit, null: Fit | None) -> float:
+    table = design.table
+    if fit.shape:  # the intercept's own fit has another
+        return table.family.null_deviance(table.y, table.offset, table.weights, np.array(fit.shape))
+    return (null or solve(design, ()).fit).deviance
 
 
 def _pairwise(design: Design, fit: Fit) -> Floats:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,13 @@ import pandas as pd
 from itgam.arrays import Floats
 from itgam.data.columns import Column, describe_columns
 from itgam.data.products import Product, Source
-from itgam.errors import InputError, unknown_name
+from itgam.errors import InputError
 from itgam.gam.cautions import cautions
 from itgam.gam.response import Response
-from itgam.gam.table import FIRST_K, Feature, Table, TermKind
+from itgam.gam.table import Feature, Table
+from itgam.gam.terms import TermKind
+from itgam.gam.terms.factor import Factor
+from itgam.gam.terms.smooth import FIRST_K, Smooth
 
 MAX_ROWS = 5_000_000
 MAX_FEATURES = 1_000
@@ -57,7 +59,7 @@ class Training:
     def with_products(self, products: Mapping[Product, Floats]) -> "Training":
         """The same rows with more features, given by their values at the table's rows."""
         new = {product: values for product, values in products.items() if product.name not in self.sources}
-        features = tuple(Feature.of(product.name, "smooth", values) for product, values in new.items())
+        features = tuple(Feature.of(product.name, Smooth(), values) for product, values in new.items())
         return replace(
             self,
             table=replace(self.table, features=self.table.features + features),
@@ -69,20 +71,15 @@ def encode_training(
     frame: pd.DataFrame,
     y: pd.Series,
     weights: Floats,
+    n_dropped: int,
     response: Response,
     kinds: Mapping[str, TermKind],
     keep_out: Collection[str] = (),
 ) -> Training:
-    """Encode the rows that have a target and a weight above zero."""
-    for name, kind in kinds.items():
-        if kind not in get_args(TermKind):
-            raise unknown_name(f"kind of term for {name!r} called", kind, get_args(TermKind))
+    """Encode rows that all have a target and a weight above zero. `n_dropped` others had no target."""
     roles = {column.name: "is the offset" for column in (response.offset, response.exposure) if column}
     left_out = dict.fromkeys(keep_out, "kept out") | roles
     _check_size(len(frame), frame.shape[1] - len(left_out), 0)
-    used = y.notna().to_numpy() & (weights > 0)
-    n_dropped = int(y.isna().sum())
-    frame, y, weights = frame[used], y[used], weights[used]
     if len(y) < 3:
         raise InputError(
             f"Only {len(y)} sample(s) have a value for the target {y.name!r}. A GAM needs more rows."
@@ -92,7 +89,7 @@ def encode_training(
         raise InputError(
             f"The target {y.name!r} is constant, so there is nothing to predict. Check the column."
         )
-    factors = [name for name, kind in kinds.items() if kind == "factor"]
+    factors = [name for name, kind in kinds.items() if kind.is_categorical]
     columns, unusable = describe_columns(frame.drop(columns=list(left_out)), factors)
     if not columns:
         reasons = "; ".join(f"{name!r}: {why}" for name, why in list((left_out | unusable).items())[:10])
@@ -106,13 +103,13 @@ def encode_training(
 
 
 def _kind(column: Column, kinds: Mapping[str, TermKind]) -> TermKind:
-    if column.kind != "category":
-        return kinds.get(column.name, "smooth")
-    if kinds.get(column.name, "factor") != "factor":
+    holds_labels = column.kind == "category"
+    kind = kinds.get(column.name, Factor() if holds_labels else Smooth())
+    if holds_labels and not kind.is_categorical:
         raise InputError(
-            f"Column {column.name!r} holds labels, so it cannot be {kinds[column.name]}. Make it numeric."
+            f"Column {column.name!r} holds labels, so it cannot be {kind.name}. Make it numeric."
         )
-    return "factor"
+    return kind
 
 
 def _check_size(n_rows: int, n_features: int, n_columns: int) -> None:

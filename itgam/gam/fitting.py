@@ -11,9 +11,9 @@ from itgam.arrays import Floats
 from itgam.cluster.jobs import Job
 from itgam.errors import FitError
 from itgam.gam.basis_size import BasisSizeRule
-from itgam.gam.concurvity import MEASURES, all_measures, invert_gram
-from itgam.gam.design import Design, side_by_side
-from itgam.gam.mgcv import call_mgcv
+from itgam.gam.concurvity import MEASURES, concurvity
+from itgam.gam.design import Design
+from itgam.gam.mgcv import Call, linear_predictor
 from itgam.gam.table import Subset, Table
 
 
@@ -25,7 +25,7 @@ class Fit:
     ----------
     subset : tuple of int
     ks, edfs, p_values : list
-        For each term. `ks` is 0 for a term that is not a smooth.
+        For each term.
     concurvity : dict
         For each measure, each term's value.
     coefficients : list
@@ -33,11 +33,11 @@ class Fit:
     edf : float
         The model's, with the intercept.
     aic : float
-        −2 log-likelihood + 2 (edf + the scale and shape parameters).
+        The family's misfit + 2 (edf + the scale and shape parameters).
     r_squared : float
         mgcv's ``summary()$r.sq``.
-    shape : float
-        θ, the Tweedie power or φ, for a family that has one.
+    shape : list
+        The family's shape parameters, such as θ.
     calls : int
         The calls of mgcv that the basis-size rule took.
     failure : str
@@ -49,13 +49,13 @@ class Fit:
     edfs: list[float] = field(default_factory=list)
     p_values: list[float] = field(default_factory=list)
     concurvity: dict[str, list[float]] = field(default_factory=dict)
-    coefficients: list[float] = field(default_factory=list)
+    coefficients: list[Any] = field(default_factory=list)
     edf: float = np.nan
     deviance: float = np.nan
     aic: float = np.nan
     r_squared: float = np.nan
     scale: float = np.nan
-    shape: float = np.nan
+    shape: list[float] = field(default_factory=list)
     method: str = ""
     warnings: list[str] = field(default_factory=list)
     calls: int = 1
@@ -78,11 +78,11 @@ class Solution:
     residuals: Floats
 
 
-def fit_job(table: Table, subset: Subset, *args: Any) -> Job:
+def fit_job(table: Table, subset: Subset, *args: Any, task: str = "fit") -> Job:
     """The job of fitting `subset`, named for the dashboard."""
     width = sum(table.features[j].width for j in subset)
     seconds = 0.01 + 8e-4 * width + table.n_rows * (5e-7 + 1.2e-7 * width + 2.5e-9 * width**2)
-    return Job(f"fit: {' + '.join(table.names(subset)) or 'intercept'}", (subset, *args), seconds)
+    return Job(f"{task}: {' + '.join(table.names(subset)) or 'intercept'}", (subset, *args), seconds)
 
 
 def fit_subset(design: Design, subset: Subset) -> Fit:
@@ -104,10 +104,13 @@ def solve(
     ks = {j: sizes[j] if sizes else design.first_k(j) for j in subset}
     if (count := design.width(ks)) > design.table.n_rows:
         raise FitError(f"more coefficients ({count}) than rows ({design.table.n_rows})")
-    result, rule, calls = call_mgcv(design, ks, select), BasisSizeRule(design), 1
+    result, rule, calls = Call(design, ks).fit(select), BasisSizeRule(design), 1
     while not sizes and (changed := rule.changes(ks, result)):
         ks |= changed
-        result, calls = call_mgcv(design, ks, select), calls + 1
+        result, calls = Call(design, ks).fit(select), calls + 1
+    table, family = design.table, design.table.family
+    misfit = family.misfit(table.y, result.linear_predictor, table.weights, result.shape)
+    edf = float(result.edf.sum())
     fit = Fit(
         subset,
         list(ks.values()),
@@ -115,12 +118,12 @@ def solve(
         result.p_values.tolist(),
         dict(zip(MEASURES, concurvity(design, ks, result.coefficients).T.tolist(), strict=True)),
         result.coefficients.tolist(),
-        float(result.edf.sum()),
+        edf,
         result.deviance,
-        result.aic,
+        misfit + 2 * (edf + family.n_nuisance),
         result.r_squared,
         result.scale,
-        result.shape,
+        result.shape.tolist(),
         method=result.method,
         warnings=result.warnings,
         calls=calls,
@@ -129,30 +132,12 @@ def solve(
     return Solution(fit, result.covariance, result.linear_predictor, result.residuals)
 
 
-def linear_predictor(design: Design, fit: Fit) -> Floats:
-    """η at the training rows."""
-    coefficients = np.array(fit.coefficients)
-    eta = design.table.offset + coefficients[0]
-    for (j, k), span in zip(fit.sizes.items(), design.spans(fit.sizes), strict=True):
-        eta += design.effect(j, k, coefficients[span])
-    return eta
+def fitted_eta(design: Design, fit: Fit) -> Floats:
+    """A fit's linear predictor at the training rows."""
+    return linear_predictor(design, fit.sizes, np.array(fit.coefficients))
 
 
 def working_problem(design: Design, fit: Fit) -> tuple[Floats, Floats, Floats]:
     """η, and the working residuals and weights around it."""
-    table, eta = design.table, linear_predictor(design, fit)
-    residuals, weights = table.family.linearise(table.y, eta, fit.shape)
-    return eta, residuals, weights * table.weights
-
-
-def concurvity(design: Design, ks: Mapping[int, int], coefficients: Floats) -> Floats:
-    """Each term's three measures of concurvity with the other terms, as an array (terms, 3)."""
-    columns = side_by_side([design.block(j, k).orthonormal for j, k in ks.items()], design.table.n_rows)
-    inverse = invert_gram(columns.T @ columns)
-    rows = []
-    for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
-        width = design.basis(j, k).own_width
-        own = slice(span.start - 1, span.start - 1 + width)
-        loadings = design.block(j, k).loadings[:width, :width]
-        rows.append(all_measures(inverse[own, own], loadings, coefficients[span][:width]))
-    return np.reshape(rows, (len(ks), 3))
+    table, eta = design.table, fitted_eta(design, fit)
+    return eta, *table.family.linearise(table.y, eta, table.weights, np.array(fit.shape))

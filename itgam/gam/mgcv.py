@@ -1,25 +1,37 @@
 """One call of mgcv, at given basis sizes. This runs on a worker."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from itgam.arrays import Floats
+from itgam.arrays import Floats, Ints
 from itgam.errors import FitError
-from itgam.gam.design import Design, side_by_side
-from itgam.gam.table import Table
+from itgam.gam.algebra import side_by_side
+from itgam.gam.design import Design
 from itgam.rbridge import session
 
-_WIDE = 80
-_LARGEST_CONDITION = 1e9
+_WIDE = 80  # coefficients: from here, Cholesky saves more time than checking the condition costs
+_LARGEST_CONDITION = 1e9  # of X′X: Cholesky then agrees with QR to 1e-6
+# As a share of the target's own variance. bam's sums of squares are rounding error from about 1e-14 down.
+_LEAST_SCALE = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """What mgcv returns, with the terms in the order that they were asked for. `edf` is by coefficient."""
+    """What mgcv found, in the user's units and with the terms in the order that they were asked for.
+
+    Attributes
+    ----------
+    coefficients, edf : array
+        A row for the intercept, which is 0 if the family has none, and then each term's in turn. With several
+        linear predictors, a column for each.
+    covariance : array
+        Of the coefficients, one predictor after another.
+    p_values : array
+        Each term's.
+    """
 
     coefficients: Floats
     covariance: Floats
@@ -28,86 +40,155 @@ class Estimates:
     linear_predictor: Floats
     residuals: Floats
     deviance: float
-    aic: float
     r_squared: float
     scale: float
-    shape: float
+    shape: Floats
     method: str
     warnings: list[str]
 
 
-def call_mgcv(design: Design, ks: Mapping[int, int], select: bool) -> Estimates:
-    """Fit the features with these basis sizes by bam, or by gam where that fails."""
-    table, terms = design.table, []
-    for j, k in ks.items():
-        term: dict[str, Any] = {"X": design.columns(j, k)}
-        if (penalty := design.basis(j, k).penalty) is not None:
-            term |= {"S": penalty, "rank": k - 2 + design.shrink}
-        terms.append(term)
-    order = np.argsort(["S" in term for term in terms], kind="stable")  # mgcv puts the smooths last
-    unit = _target_unit(table)
-    method, result = _bam_or_gam(
-        terms=[terms[i] for i in order],
-        y=table.y / unit,
-        weights=table.weights,
-        offset=table.offset / unit,
-        family=table.family.name,
-        select=select,
-        **_solver_options(table, [term["X"] for term in terms]),
-    )
-    positions = design.spans(ks)
-    back = np.argsort(np.r_[0, *(positions[i] for i in order)])
-    return Estimates(
-        result["coefficients"][back] * unit,
-        result["covariance"][back][:, back] * unit**2,
-        result["edf"][back],
-        result["p_values"][np.argsort(order)],
-        result["linear_predictor"] * unit,
-        result["residuals"] * unit,
-        result["deviance"].item() * unit**2,
-        result["aic"].item() + 2 * table.n_rows * float(np.log(unit)),
-        result["r_squared"].item(),
-        result["scale"].item() * unit**2,
-        result["shape"].item(),
-        method,
-        result["warnings"],
-    )
+class Call:
+    """A model that is ready for mgcv."""
+
+    def __init__(self, design: Design, ks: Mapping[int, int]) -> None:
+        self._design, self._ks, self._table = design, dict(ks), design.table
+        self._terms = [_term(design, j, k) for j, k in ks.items()]
+        self._order = np.argsort(["S" in term for term in self._terms], kind="stable")  # as mgcv has them
+        self._units = self._table.family.units(self._table.y, self._table.weights)
+
+    def fit(self, select: bool = False) -> Estimates:
+        """Fit it with the first of the family's fitters that succeeds. `select` is mgcv's double penalty."""
+        family = self._table.family
+        # bam cannot fit an intercept alone.
+        *others, last = [fitter for fitter in family.fitters if self._terms or fitter != "bam"]
+        for fitter in others:
+            try:
+                return self._fit_by(fitter, select=select)
+            except FitError:
+                continue
+        return self._fit_by(last, select=select)
+
+    def _fit_by(self, fitter: str, **options: Any) -> Estimates:
+        """One fit. If it leaves no residual, whose variance the tests would divide by, the scale is set."""
+        if not self._table.family.has_scale:
+            return self.run(fitter, **options)
+        try:
+            estimates = self.run(fitter, **options)
+        except FitError:
+            if self._is_exact(estimates := self._run_at_least_scale(fitter, **options)):
+                return estimates
+            raise
+        return self._run_at_least_scale(fitter, **options) if self._is_exact(estimates) else estimates
+
+    def _is_exact(self, estimates: Estimates) -> bool:
+        table = self._table
+        eta = np.full(
+            table.n_rows, table.family.link.apply(np.average(table.y, weights=table.weights, keepdims=True))
+        )
+        return estimates.deviance < _LEAST_SCALE * table.family.deviance(
+            table.y, eta, table.weights, estimates.shape
+        )
+
+    def _run_at_least_scale(self, fitter: str, **options: Any) -> Estimates:
+        table, units = self._table, self._units
+        y = (table.y - units.origin) / units.target
+        # The shape of a Tweedie is not known yet. Its target is near 1 in these units, so any power serves.
+        variance = y.var() / table.family.variance(y.mean(keepdims=True), np.ones(1)).item()
+        return self.run(
+            fitter, scale=_LEAST_SCALE * variance * table.weights.mean() / units.weight, **options
+        )
+
+    def run(self, fitter: str, **options: Any) -> Estimates:
+        """Call a function of mgcv with these options."""
+        table, units = self._table, self._units
+        result = session.call(
+            "fit_gam",
+            terms=[self._terms[i] for i in self._order],
+            offset=table.offset / units.stretch,
+            n_predictors=table.family.n_predictors,
+            fitter=fitter,
+            options=(self._bam_options() if fitter == "bam" else {"method": "REML"}) | options,
+            **table.family.r_arguments((table.y - units.origin) / units.target, table.weights / units.weight),
+        )
+        with np.errstate(all="ignore"):
+            estimates = self._read(result, fitter)
+        if not np.isfinite([*estimates.coefficients.flat, *estimates.edf.flat, estimates.deviance]).all():
+            raise FitError("mgcv's estimates are not finite")
+        return estimates
+
+    def _bam_options(self) -> dict[str, Any]:
+        """How bam is to reduce the rows to a triangle. That changes the result only by rounding.
+
+        On a wide model Cholesky takes half the time of QR. It squares the condition number, though.
+        """
+        table, width = self._table, self._design.width(self._ks)
+        if width < _WIDE or table.n_rows < 10 * width:
+            return {"method": "fREML", "chunk.size": 20_000}
+        columns = side_by_side(
+            [np.ones((table.n_rows, 1)), *(term["X"] for term in self._terms)], table.n_rows
+        )
+        columns *= np.sqrt(table.weights)[:, None]
+        least, *_, greatest = np.linalg.eigvalsh(columns.T @ columns)
+        is_safe = bool(greatest < _LARGEST_CONDITION * least)
+        return {"method": "fREML", "chunk.size": max(5000, 4 * width), "use.chol": is_safe}
+
+    def _read(self, result: dict[str, Any], fitter: str) -> Estimates:
+        design, table, units, family = self._design, self._table, self._units, self._table.family
+        width, places = design.width(self._ks), self._places()
+        size = width * family.n_predictors
+        coefficients: Floats = np.zeros(size)
+        edf, covariance = np.zeros_like(coefficients), np.zeros((size, size))
+        coefficients[places], edf[places] = result["coefficients"] * units.stretch, result["edf"]
+        covariance[np.ix_(places, places)] = result["covariance"] * units.stretch**2
+        if family.n_predictors > 1:
+            coefficients, edf = coefficients.reshape(-1, width).T, edf.reshape(-1, width).T
+        coefficients[0] += units.shift
+        eta, shape = linear_predictor(design, self._ks, coefficients), result["shape"]
+        scale = result["scale"].item()
+        if family.has_scale:
+            scale *= units.weight * units.target**2 / family.variance(np.array(units.target), shape).item()
+        return Estimates(
+            coefficients,
+            covariance,
+            edf,
+            self._p_values(result),
+            eta,
+            result["residuals"] * units.stretch,
+            max(family.deviance(table.y, eta, table.weights, shape), 0.0),
+            result["r_squared"].item(),
+            scale,
+            shape,
+            fitter,
+            result["warnings"],
+        )
+
+    def _places(self) -> Ints:
+        """Where each of mgcv's coefficients belongs among ours."""
+        family, positions = self._table.family, self._design.spans(self._ks)
+        own = np.r_[0, *(positions[i] for i in self._order)][not family.has_intercept :]
+        return (own + self._design.width(self._ks) * np.arange(family.n_predictors)[:, None]).ravel()
+
+    def _p_values(self, result: dict[str, Any]) -> Floats:
+        """Each term's. mgcv tests it in each predictor, and those tests are joined by Bonferroni's rule."""
+        count = self._table.family.n_predictors
+        tests = np.hstack([result[kind].reshape(count, -1) for kind in ("parametric_p", "penalised_p")])
+        return np.minimum(count * tests.min(axis=0), 1)[np.argsort(self._order)]
 
 
-def _solver_options(table: Table, blocks: list[Floats]) -> dict[str, Any]:
-    """How bam is to reduce the rows to a triangle. They change its time, and its result only by rounding.
-
-    On a wide model Cholesky takes half the time of QR. It squares the condition number, so that is checked.
-    """
-    width = 1 + sum(block.shape[1] for block in blocks)
-    if width < _WIDE or table.n_rows < 10 * width:
-        return {"chunk_rows": 20_000, "use_chol": False}
-    columns = side_by_side([np.ones((table.n_rows, 1)), *blocks], table.n_rows)
-    columns *= np.sqrt(table.weights)[:, None]
-    least, *_, greatest = np.linalg.eigvalsh(columns.T @ columns)
-    return {"chunk_rows": max(5000, 4 * width), "use_chol": bool(greatest < _LARGEST_CONDITION * least)}
+def linear_predictor(design: Design, ks: Mapping[int, int], coefficients: Floats) -> Floats:
+    """η at the training rows."""
+    eta = np.add.outer(design.table.offset, coefficients[0])
+    for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
+        eta += design.effect(j, k, coefficients[span])
+    return eta
 
 
-def _bam_or_gam(**arguments: Any) -> tuple[str, dict[str, Any]]:
-    if arguments["terms"]:  # bam cannot fit an intercept alone
-        with suppress(FitError):
-            return "bam", _checked(session.call("fit_gam", use_bam=True, **arguments))
-    return "gam", _checked(session.call("fit_gam", use_bam=False, **arguments))
-
-
-def _checked(result: dict[str, Any]) -> dict[str, Any]:
-    if not all(np.isfinite(result[name]).all() for name in ("coefficients", "deviance", "edf")):
-        raise FitError("mgcv's estimates are not finite")
-    return result
-
-
-def _target_unit(table: Table) -> float:
-    """The power of ten that a Gaussian target is measured in while it is fitted.
-
-    bam's tolerance grows with the residual variance, so on a target such as house prices it stops long
-    before the smoothing parameters converge. Targets of ordinary size go to it untouched.
-    """
-    if table.family.name != "gaussian":
-        return 1.0
-    spread = np.std(table.y) * np.sqrt(table.weights.mean())
-    return 1.0 if 0.01 <= spread <= 300 or spread == 0 else float(10 ** np.floor(np.log10(spread)))
+def _term(design: Design, j: int, k: int) -> dict[str, Any]:
+    basis, term = design.basis(j, k), {"X": design.columns(j, k)}
+    if not basis.penalties:
+        return term
+    return term | {
+        "S": [penalty.matrix for penalty in basis.penalties],
+        "rank": np.array([penalty.rank for penalty in basis.penalties]),
+        "null_dim": basis.n_unpenalised,
+    }

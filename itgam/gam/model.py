@@ -8,24 +8,28 @@ import pandas as pd
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column
 from itgam.data.products import Source, covered, known_values
+from itgam.gam.algebra import spans
 from itgam.gam.basis import Basis
-from itgam.gam.design import spans
 from itgam.gam.details import Details
 from itgam.gam.encoding import Training
 from itgam.gam.response import Response
-from itgam.gam.table import TermKind
+from itgam.gam.terms import TermKind
+from itgam.schema import stored
 
 _ROWS_AT_ONCE = 50_000
 
 
+@stored(
+    "FittedTerm", "source", "kind", "basis", "coefficients", "k", "edf", "p_value", "concurvity", "k_check"
+)
 @dataclass(frozen=True, eq=False)
-class Term:
+class FittedTerm:
     """One feature of a fitted GAM.
 
     Attributes
     ----------
     k : int
-        The basis size, or 0 for a term that is not a smooth.
+        The basis size.
     concurvity : array (3,)
         Worst, observed and estimated, with all the other terms.
     k_check : array (2,)
@@ -52,9 +56,14 @@ class Term:
 
     def effect(self, values: Floats) -> Floats:
         """The term's part of the linear predictor."""
-        return self.basis.times(self.coefficients[:, None])(values)[:, 0]
+        return self.basis.effect(self.coefficients, values)
 
 
+@stored(
+    "FittedGAM",
+    *("response", "intercept", "terms", "covariance", "pairwise", "deviance", "null_deviance", "edf", "aic"),
+    *("scale", "shape", "method", "warnings", "versions", "n_rows", "n_dropped", "left_out", "cautions"),
+)
 @dataclass(frozen=True, eq=False)
 class FittedGAM:
     """An intercept and terms, each with mean zero over the training rows.
@@ -77,7 +86,7 @@ class FittedGAM:
 
     response: Response
     intercept: float
-    terms: tuple[Term, ...]
+    terms: tuple[FittedTerm, ...]
     covariance: Floats
     pairwise: Floats
     deviance: float
@@ -85,7 +94,7 @@ class FittedGAM:
     edf: float
     aic: float
     scale: float
-    shape: float
+    shape: Floats
     method: str
     warnings: tuple[str, ...]
     versions: dict[str, str]
@@ -102,7 +111,7 @@ class FittedGAM:
         order = np.argsort([list(training.sources).index(feature.name) for feature in features]).tolist()
         coefficients, concurvity = np.array(fit.coefficients), np.array(list(fit.concurvity.values()))
         terms = tuple(
-            Term(
+            FittedTerm(
                 training.sources[features[i].name],
                 features[i].kind,
                 details.bases[i],
@@ -127,7 +136,7 @@ class FittedGAM:
             fit.edf,
             fit.aic,
             fit.scale,
-            fit.shape,
+            np.array(fit.shape),
             fit.method,
             tuple(fit.warnings),
             details.versions,

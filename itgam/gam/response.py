@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from itgam.arrays import Floats
-from itgam.data.columns import Column, as_numbers, first_cell, label
+from itgam.data.columns import Column, first_cell, label
 from itgam.data.products import Source, columns_of
 from itgam.errors import InputError
 from itgam.gam.families import Family
+from itgam.schema import stored
 
 
+@stored("Response", "name", "family", "classes", "offset", "exposure")
 @dataclass(frozen=True, eq=False)
 class Response:
     """The part of a model that does not depend on which features it has.
@@ -23,7 +25,7 @@ class Response:
         The target's.
     family : Family
     classes : tuple
-        For a classifier, the labels that are coded 0 and 1.
+        For a classifier, the labels that are coded 0, 1, ....
     offset, exposure : Column or None
         Columns that are added to the linear predictor, the exposure as its logarithm.
     """
@@ -37,31 +39,27 @@ class Response:
     @property
     def scale_name(self) -> str:
         """What the terms add up to."""
-        if self.family.link.name == "logit":
-            return f"log odds of {self.name}"
-        return f"log {self.name}" if self.family.link.name == "log" else self.name
+        return self.family.link.scale_name.format(self.name)
 
     def encode(self, y: pd.Series) -> Floats:
         """A target that has no missing values, as numbers that the family can have."""
-        if self.classes:
-            return Column(self.name, "category", tuple(map(label, self.classes))).encode(
-                y.to_frame(self.name)
-            )
-        if (
-            not pd.api.types.is_numeric_dtype(y)
-            and y.nunique() == 2
-            and pd.to_numeric(y, errors="coerce").isna().all()
-        ):
-            raise InputError(
-                f"The target {self.name!r} holds two labels, not numbers. Use a classifier for it."
-            )
-        values = as_numbers(y)
-        if not (accepted := self.family.accepts(values)).all():
-            raise InputError(
-                f"{first_cell(y, ~accepted)}, but a target of the {self.family.name} family takes "
-                f"{self.family.domain}. Choose another family, or correct those rows."
-            )
-        return values
+        if not self.classes:
+            return self.family.encode(y)
+        return Column(self.name, "category", tuple(map(label, self.classes))).encode(y.to_frame(self.name))
+
+    def predict(self, eta: Floats) -> np.ndarray:
+        """The expected target, or the likeliest class."""
+        mean = self.family.link.inverse(eta)
+        return self.likeliest(mean) if self.classes else mean
+
+    def likeliest(self, mean: Floats) -> np.ndarray:
+        """The likeliest class of each row, from its expected target."""
+        return self.labels[self.family.probabilities(mean).argmax(axis=1)]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The classes as an array, as scikit-learn's ``classes_``."""
+        return pd.Series(self.classes).to_numpy()
 
     def needed_with(self, sources: Iterable[Source]) -> list[Column]:
         """The input columns that a model with these features needs."""

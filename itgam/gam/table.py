@@ -4,17 +4,15 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from itgam.arrays import Floats, Ints
+from itgam.gam.basis import Basis, is_missing
 from itgam.gam.families import Family
+from itgam.gam.terms import TermKind
 
-TermKind = Literal["smooth", "linear", "factor"]
 Subset = tuple[int, ...]
-
-FIRST_K = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +22,9 @@ class Feature:
     Attributes
     ----------
     name : str
-    kind : {"smooth", "linear", "factor"}
+    kind : TermKind
     distinct : array
-        Its values in increasing order, then NaN if any is missing.
+        Its values in increasing order, then NaN if any is missing. A feature of two columns has pairs.
     index : array
         Each row's position in `distinct`.
     """
@@ -39,21 +37,21 @@ class Feature:
     @classmethod
     def of(cls, name: str, kind: TermKind, values: Floats) -> "Feature":
         """A feature with these values, made a simpler kind if it has too few for `kind`."""
-        distinct, index = np.unique(values, return_inverse=True)
+        distinct, index = _distinct(values)
         feature = cls(name, kind, distinct, index.astype(np.int32))
-        if kind != "factor" and feature.n_values < 3:
-            return replace(feature, kind="linear" if len(feature.observed) > 1 else "factor")
-        return feature
+        return replace(feature, kind=kind.suited_to(feature))
 
     @cached_property
     def n_values(self) -> int:
         """How many values it has. Those that differ only by rounding, as 0.1 + 0.2 and 0.3, count as one."""
         x = self.observed
+        if x.ndim > 1:
+            return len(x)
         return len(x) - int(np.sum(np.diff(x) <= 1e-14 * np.abs(x).max(initial=0)))
 
     @property
     def has_missing(self) -> bool:
-        return bool(np.isnan(self.distinct[-1]))
+        return bool(is_missing(self.distinct[-1:])[0])
 
     @property
     def observed(self) -> Floats:
@@ -63,17 +61,26 @@ class Feature:
     @property
     def width(self) -> int:
         """Its columns in a model matrix, at the first basis size."""
-        size = {"smooth": min(FIRST_K, self.n_values), "linear": 2, "factor": len(self.observed)}[self.kind]
-        return size - 1 + self.has_missing
+        return self.kind.width(self, self.kind.first_size(self))
 
     @property
     def values(self) -> Floats:
         return self.distinct[self.index]
 
     @property
-    def counts(self) -> Ints:
+    def counts(self) -> Floats:
         """How many rows have each distinct value."""
-        return np.bincount(self.index, minlength=len(self.distinct))
+        return np.bincount(self.index, minlength=len(self.distinct)).astype(float)
+
+    @property
+    def observed_counts(self) -> Floats:
+        return self.counts[: len(self.observed)]
+
+    def completed(self, basis: Basis) -> Basis:
+        """A basis for the observed values, centred on them and with a level for those that are missing."""
+        counts = self.observed_counts
+        basis = basis.centred(self.observed, counts)
+        return basis.with_missing_level(1 - counts.sum() / len(self.index)) if self.has_missing else basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +155,16 @@ class Table:
 
     @cached_property
     def _y_ranks(self) -> Ints:
-        return np.unique(self.y, return_inverse=True)[1]
+        return np.unique(self.y, return_inverse=True, axis=None if self.y.ndim == 1 else 0)[1]
+
+
+def _distinct(values: Floats) -> tuple[Floats, Ints]:
+    if values.ndim == 1:
+        return np.unique(values, return_inverse=True)
+    # NumPy keeps rows with NaN apart, so infinity stands in for it while they are sorted.
+    filled = np.where(is_missing(values)[:, None], np.inf, values)
+    distinct, index = np.unique(filled, return_inverse=True, axis=0)
+    return np.where(np.isinf(distinct), np.nan, distinct), index
 
 
 def _row_keys(columns: Sequence[Ints]) -> Ints:

@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from itgam.arrays import Floats
-from itgam.data.columns import Column
 from itgam.errors import unknown_name
 from itgam.gam.concurvity import MEASURES
-from itgam.gam.model import FittedGAM, Term, standard_errors
+from itgam.gam.model import FittedGAM, standard_errors
 
-MISSING = "(missing)"
 Z_95 = 1.959964
 
 
 def term_table(model: FittedGAM) -> pd.DataFrame:
     """Each term's kind, basis size, edf, p-value and worst concurvity."""
-    rows = [(term.kind, term.k or pd.NA, term.edf, term.p_value, term.concurvity[0]) for term in model.terms]
+    rows = [
+        (term.kind.name, term.k if term.kind.is_curved else pd.NA, term.edf, term.p_value, term.concurvity[0])
+        for term in model.terms
+    ]
     table = pd.DataFrame(rows, _index(model), ["kind", "k", "edf", "p_value", "concurvity"])
     return table.astype({"k": "Int64", "edf": float, "p_value": float, "concurvity": float})
 
@@ -36,15 +36,14 @@ def basis_table(model: FittedGAM) -> pd.DataFrame:
     """mgcv's ``k.check`` of each smooth."""
     rows = [(term.k, term.edf, *term.k_check) for term in model.terms]
     table = pd.DataFrame(rows, _index(model), ["k", "edf", "k_index", "p_value"])
-    return table[table["k"] > 0]
+    return table.loc[[term.kind.is_curved for term in model.terms]]
 
 
 def effect_table(model: FittedGAM, points: int) -> pd.DataFrame:
     """Each term's effect on the linear predictor with its 95% band, on a grid or at each level."""
     parts = []
     for term, span in zip(model.terms, model.spans, strict=True):
-        knots = term.basis.knots
-        x = knots if term.kind == "factor" else np.linspace(knots[0], knots[-1], points)
+        x = term.kind.grid(term.basis, points)
         x = x if term.basis.missing is None else np.append(x, np.nan)
         effect, error = term.effect(x), standard_errors(term.basis(x), model.covariance[span, span])
         band = {
@@ -53,23 +52,15 @@ def effect_table(model: FittedGAM, points: int) -> pd.DataFrame:
             "lower": effect - Z_95 * error,
             "upper": effect + Z_95 * error,
         }
-        parts.append(pd.DataFrame({"feature": term.name, **_positions(term, x), **band}))
+        parts.append(pd.DataFrame({"feature": term.name, **term.kind.positions(term.source, x), **band}))
     columns = ["feature", "x", "level", "effect", "std_error", "lower", "upper"]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
 
 
 def rug_table(model: FittedGAM) -> pd.DataFrame:
-    """Where the training rows lie: each smooth's knots, which are values of its column."""
-    rows = [(term.name, x) for term in model.terms if term.kind == "smooth" for x in term.basis.knots]
+    """Where the training rows lie along each curve."""
+    rows = [(term.name, x) for term in model.terms for x in term.kind.rug(term.basis)]
     return pd.DataFrame(rows, columns=["feature", "x"])
-
-
-def _positions(term: Term, x: Floats) -> dict[str, object]:
-    levels = term.source.levels if isinstance(term.source, Column) else ()
-    if term.kind != "factor":
-        return {"x": x, "level": pd.Series(np.where(np.isnan(x), MISSING, None), dtype="str")}  # type: ignore[call-overload]
-    labels = [MISSING if np.isnan(code) else levels[int(code)] if levels else f"{code:g}" for code in x]
-    return {"x": np.nan, "level": labels}
 
 
 def _index(model: FittedGAM) -> pd.Index:

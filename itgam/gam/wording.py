@@ -1,21 +1,25 @@
 """The sentences that describe a fitted GAM."""
 
-from itgam.gam.basis_size import is_nearly_full
+import numpy as np
+
 from itgam.gam.model import FittedGAM
 
-_SHAPES = {"negative_binomial": "θ", "tweedie": "power", "beta": "φ"}
 
-
-def describe_model(model: FittedGAM) -> list[str]:
-    """What the model is, and how well it fits its training rows."""
-    response, family = model.response, model.response.family
+def model_title(model: FittedGAM) -> str:
+    """What the model is."""
+    response = model.response
     target = f"{response.name} = {response.classes[1]}" if response.classes else response.name
-    shape = f" ({_SHAPES[family.name]} = {model.shape:.4g})" if family.name in _SHAPES else ""
-    explained = max(0, 1 - model.deviance / model.null_deviance)
-    return [
-        f"GAM for {target}: {family.name} family{shape}, {family.link.name} link, {model.n_rows:,} rows",
-        f"It explains {explained:.1%} of the deviance, with {model.edf:.1f} effective degrees of freedom.",
-    ]
+    return f"GAM for {target}: {response.family.describe(model.shape)}, {model.n_rows:,} rows"
+
+
+def model_fit(model: FittedGAM) -> str:
+    """How well it fits its training rows."""
+    freedom = f"{model.edf:.1f} effective degrees of freedom"
+    if np.isnan(model.null_deviance):
+        return f"It has {freedom}."
+    return (
+        f"It explains {max(0, 1 - model.deviance / model.null_deviance):.1%} of the deviance, with {freedom}."
+    )
 
 
 def model_notes(model: FittedGAM) -> list[str]:
@@ -26,14 +30,7 @@ def model_notes(model: FittedGAM) -> list[str]:
     if incomplete := [term.name for term in model.terms if term.basis.missing is not None]:
         notes.append(f"Missing values have an effect of their own in {', '.join(incomplete)}.")
     notes += model.cautions
-    if full := [
-        t.name
-        for t in model.terms
-        if t.k_check[1] < 0.01 and is_nearly_full(t.k, t.edf) and t.k < len(t.basis.knots)
-    ]:
-        notes.append(
-            f"The basis of {', '.join(full)} is as large as it may be, and still too small. Raise max_k."
-        )
-    if model.method == "gam" and model.terms:
-        notes.append("mgcv's bam failed on this model, so gam fitted it.")
+    notes += filter(None, (t.kind.note(t.name, t.basis, t.k, t.edf, t.k_check[1]) for t in model.terms))
+    if model.terms and model.method != (first := model.response.family.fitters[0]):
+        notes.append(f"mgcv's {first} failed on this model, so {model.method} fitted it.")
     return notes + [f"mgcv warned: {warning}" for warning in model.warnings]

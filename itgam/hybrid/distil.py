@@ -2,20 +2,19 @@
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import orth
 
 from itgam.arrays import Floats
 from itgam.data.products import columns_of
 from itgam.data.remarks import add_remarks
-from itgam.gam.design import spans
+from itgam.gam.algebra import spans
 from itgam.gam.encoding import Training
+from itgam.gam.fisher_scoring import Target, fisher_scoring
 from itgam.gam.model import FittedGAM
 from itgam.gam.table import Table
 from itgam.gam.tables import Z_95, effect_table
 from itgam.hybrid.gam_formula import GAMFormula
 from itgam.hybrid.pieces import Piece, band, centred_on, distance, piece_for
-from itgam.metrics import prediction_metrics
-
-_STEPS = 50
 
 
 def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
@@ -27,10 +26,8 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
         + model.intercept
         + sum(term.effect(x) for term, x in zip(model.terms, values, strict=True))
     )
-    residuals, working = table.family.linearise(table.y, gam_eta, model.shape)
-    pieces = [
-        piece_for(model, i, x, residuals, working * table.weights, max_terms) for i, x in enumerate(values)
-    ]
+    residuals, working = table.family.linearise(table.y, gam_eta, table.weights, model.shape)
+    pieces = [piece_for(model, i, x, residuals, working, max_terms) for i, x in enumerate(values)]
     blocks = [piece.columns(frame) for piece in pieces]
     matrix = np.column_stack([np.ones(table.n_rows), *blocks])
     weights = _refitted(matrix, table, gam_eta, model.shape)
@@ -41,10 +38,9 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
         row, curve = _fidelity(model, position, piece, x, block @ piece.weights, effects)
         rows.append(row)
         curves.append(curve)
-    is_binary, inverse = table.family.name == "binomial", table.family.link.inverse
     scores = [
         {"rows": "training", "model": name}
-        | prediction_metrics(table.y, inverse(eta), is_binary, table.weights)
+        | table.family.metrics(table.y, table.family.link.inverse(eta), table.weights)
         for name, eta in (("GAM", gam_eta), ("formula", table.offset + matrix @ weights))
     ]
     columns = ["feature", "formula", "n_terms", "distance", "within_band", "follows"]
@@ -58,20 +54,16 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
     )
 
 
-def _refitted(matrix: Floats, table: Table, eta: Floats, shape: float) -> Floats:
+def _refitted(matrix: Floats, table: Table, eta: Floats, shape: Floats) -> Floats:
     """The weights of the generalised linear model on `matrix`, by Fisher scoring from the GAM's `eta`."""
-    scales = np.linalg.norm(matrix, axis=0) + 1e-300
-    for _ in range(_STEPS):
-        residuals, working = table.family.linearise(table.y, eta, shape)
-        root = np.sqrt(working * table.weights)
-        weights = (
-            np.linalg.lstsq(matrix / scales * root[:, None], (eta - table.offset + residuals) * root)[0]
-            / scales
-        )
-        eta, before = table.offset + matrix @ weights, eta
-        if np.abs(eta - before).max() <= 1e-10 * np.abs(eta).max():
-            break
-    return weights
+    # A formula's terms can be nearly collinear, so the fit is made on orthonormal columns.
+    means, scales = matrix[:, 1:].mean(axis=0), np.linalg.norm(matrix[:, 1:], axis=0) + 1e-300
+    standard = (matrix[:, 1:] - means) / scales
+    columns = orth(standard) if standard.size else standard
+    target = Target(table.family, table.y, table.weights, table.offset, shape)
+    fit = fisher_scoring(target, columns, eta=eta - table.offset, tolerance=1e-13)
+    weights = np.linalg.lstsq(standard, columns @ fit.coefficients)[0] / scales
+    return np.r_[fit.intercept - means @ weights, weights]
 
 
 def _fidelity(
@@ -83,7 +75,7 @@ def _fidelity(
     curve = centred_on(fitted[observed], effect, errors)
     gap, within = distance(curve, effect, errors), np.mean(np.abs(curve - effect) <= Z_95 * errors)
     grid = effects[effects["feature"] == term.name]
-    if term.kind != "factor":
+    if not term.kind.is_categorical:
         shift = (curve - fitted[observed])[0]
         grid = grid.assign(formula=_along(piece, grid["x"].to_numpy()) + shift)
     return (term.name, piece.formula.text(4), piece.formula.n_terms, gap, float(within), gap <= 1), grid

@@ -15,8 +15,9 @@ from itgam.gam.evaluation import Predictor, held_out_metrics
 from itgam.gam.model import FittedGAM
 from itgam.gam.response import Response
 from itgam.hybrid.pieces import Piece
-from itgam.saving import Savable
-from itgam.summary import ShowsSummary, Summary
+from itgam.records.writing import save
+from itgam.schema import stored
+from itgam.summary import Summary, notebook_display
 from itgam.symtree.expression.export import to_latex, to_sympy
 from itgam.symtree.expression.terms import Sum, variable
 from itgam.symtree.expression.text import sum_text
@@ -26,8 +27,21 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@stored(
+    "GAMFormula",
+    *(
+        "response",
+        "intercept",
+        "pieces",
+        "terms_",
+        "scores_",
+        "curves_",
+        "n_features_in_",
+        "feature_names_in_",
+    ),
+)
 @dataclass(eq=False, repr=False)
-class GAMFormula(Savable, ShowsSummary):
+class GAMFormula:
     """What ``to_formula()`` returns: an intercept and an expression for each feature, under the GAM's link.
 
     Attributes
@@ -49,6 +63,9 @@ class GAMFormula(Savable, ShowsSummary):
     scores_: pd.DataFrame
     curves_: pd.DataFrame
 
+    save = save
+    _repr_mimebundle_ = notebook_display
+
     def __repr__(self) -> str:
         return self.text(digits=4)
 
@@ -64,17 +81,12 @@ class GAMFormula(Savable, ShowsSummary):
 
     def predict(self, X: Any) -> np.ndarray:
         """The expected target, or for a classifier's formula the likelier class."""
-        eta = self.linear_predictor(prediction_frame(self, X))
-        if self.response.classes:
-            return np.array(self.response.classes)[(eta > 0).astype(int)]
-        return self.response.family.link.inverse(eta)
+        return self.response.predict(self.linear_predictor(prediction_frame(self, X)))
 
     def predict_proba(self, X: Any) -> Floats:
-        """The probability of each of two classes."""
-        if self.response.family.name != "binomial":
-            raise InputError(f"A {self.response.family.name} model has no classes. Use predict().")
-        second = self.response.family.link.inverse(self.linear_predictor(prediction_frame(self, X)))
-        return np.column_stack([1 - second, second])
+        """The probability of each class."""
+        family = self.response.family
+        return family.probabilities(family.link.inverse(self.linear_predictor(prediction_frame(self, X))))
 
     def linear_predictor(self, frame: pd.DataFrame) -> Floats:
         """The formula under the link. Where a piece is undefined, an error names it and the rows."""
@@ -104,8 +116,7 @@ class GAMFormula(Savable, ShowsSummary):
                 [form.format(sum_text(Sum((variable(0),), (1.0,)), [column.name], None))] if column else []
             )
         total = parts[0] + "".join(f" - {part[1:]}" if part[0] == "-" else f" + {part}" for part in parts[1:])
-        forms = {"identity": "{}", "log": "exp({})", "logit": "1/(1 + exp(-({})))"}
-        return forms[self.response.family.link.name].format(total)
+        return self.response.family.link.inverse_text.format(total)
 
     def sympy(self, *, digits: int | None = None, link: bool = False) -> Any:
         """The expected target as a SymPy expression, or with `link` the linear predictor.
@@ -126,12 +137,7 @@ class GAMFormula(Savable, ShowsSummary):
             total += part
         for column, form in ((self.response.offset, sympy.Id), (self.response.exposure, sympy.log)):
             total += form(sympy.Symbol(column.name)) if column else 0
-        name = self.response.family.link.name
-        if link or name == "identity":
-            return total
-        return (
-            sympy.exp(total, evaluate=False) if name == "log" else 1 / (1 + sympy.exp(-total, evaluate=False))
-        )
+        return total if link else self.response.family.link.inverse_expression(total)
 
     def latex(self, *, digits: int | None = None, link: bool = False) -> str:
         """The expression of `sympy` as LaTeX for math mode."""
@@ -147,9 +153,13 @@ class GAMFormula(Savable, ShowsSummary):
         for rows, scores in self.scores_.groupby("rows", sort=False):
             gam, formula = scores[metric]
             notes.append(f"{label} on the {rows} rows: {formula:.4g}, against {gam:.4g} for the GAM.")
+        return Summary.of([self.equation()], self.terms_.drop(columns="formula"), notes)
+
+    def equation(self) -> str:
+        """The formula with its left-hand side."""
         response = self.response
         target = f"P({response.name} = {response.classes[1]})" if response.classes else response.name
-        return Summary.of([f"{target} = {self!r}"], self.terms_.drop(columns="formula"), notes)
+        return f"{target} = {self!r}"
 
     def plot(self) -> "Figure":
         """Draw each expression over the effect that it stands for."""

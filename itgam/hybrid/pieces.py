@@ -10,6 +10,7 @@ from itgam.arrays import Floats
 from itgam.data.products import Product, Source, columns_of
 from itgam.gam.model import FittedGAM, standard_errors
 from itgam.gam.tables import Z_95
+from itgam.schema import stored
 from itgam.symtree.expression.functions import IDENTITY
 from itgam.symtree.expression.terms import ONE, Sum, Term, Values, monomial, variable, wrapped
 from itgam.symtree.fitting import curves_through
@@ -20,6 +21,7 @@ _POINTS = 400
 _LEVEL = 0.01
 
 
+@stored("Piece", "source", "formula", "missing")
 @dataclass(frozen=True, eq=False)
 class Piece:
     """A feature's part of the linear predictor.
@@ -70,10 +72,10 @@ def piece_for(
     term = model.terms[position]
     columns = columns_of(term.source)
     features = tuple(map(Variable, columns))
-    if term.kind == "factor":
-        features = tuple(Variable(columns[0], int(code)) for code in term.basis.knots[1:])
+    if term.kind.is_categorical:
+        features = tuple(Variable(columns[0], int(code)) for code in term.kind.grid(term.basis, 0)[1:])
         total = Sum(tuple(map(variable, range(len(features)))), (1.0,) * len(features))
-    elif term.kind == "linear":
+    elif not term.kind.is_curved:
         total = Sum((variable(0),), (1.0,))
     else:
         total = _shortest_follower(model, position, values, residuals, weights, max_terms)._replace(

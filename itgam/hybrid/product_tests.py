@@ -4,7 +4,8 @@ import numpy as np
 from scipy.linalg import orth
 
 from itgam.arrays import Floats
-from itgam.gam.design import Design, side_by_side
+from itgam.gam.algebra import side_by_side
+from itgam.gam.design import Design
 from itgam.gam.fitting import Fit, working_problem
 from itgam.symtree.expression.terms import Term, Values, variable
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from itgam.replicate.verdicts import Claim
-from itgam.report.page import Block, Picture
+from itgam.report.page import Element, Picture
 from itgam.summary import Summary, as_markdown, readable
 
 
@@ -49,9 +49,9 @@ class Result:
         """Each ``claim``, with the ``published`` figure, ``ours`` and the ``verdict``."""
         return pd.DataFrame(self.claims)
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[Element]:
         """The section of a page."""
-        blocks: list[Block] = [self.verdicts, *self.notes]
+        blocks: list[Element] = [self.verdicts, *self.notes]
         for caption, table, picture in self.exhibits.values():
             blocks += [caption, [picture] if picture else [], table]
         return blocks

@@ -15,7 +15,7 @@ from itgam.replicate import concrete, credit, scaling, sensitivity, symtree
 from itgam.replicate.result import Result, image_path
 from itgam.replicate.study import Study
 from itgam.replicate.verdicts import AGREES, DIFFERS, UNCLEAR
-from itgam.report.page import Block, render
+from itgam.report.page import Element, render
 
 
 class _Experiment(NamedTuple):
@@ -76,7 +76,7 @@ def write_results(results: Mapping[str, Result], study: Study, folder: Path, ove
     overwrite : bool
     """
     about = _about(results, study)
-    sections: dict[str, list[Block]] = {"This run": [about]}
+    sections: dict[str, list[Element]] = {"This run": [about]}
     sections |= {result.title: result.blocks() for result in results.values()}
     files = {
         "report.html": render("Replication", sections).encode(),

@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from itgam.comparison.method import encode
 from itgam.gam.design import Design
-from itgam.gam.encoding import encode_training
-from itgam.gam.families import get_family
-from itgam.gam.response import Response
 from itgam.gam.table import Subset
 from itgam.gam.workers import open_pool
 from itgam.progress import progress_bar, show_dashboard
@@ -32,10 +30,7 @@ def open_scorer(
     study: Study, X: pd.DataFrame, y: pd.Series, checkpoint: Checkpoint | None = None
 ) -> Iterator[Scorer]:
     """Fits of any subset of a table, judged by the dissertation's rules. A 0/1 target is binomial."""
-    family, classes = ("binomial", (0, 1)) if y.nunique() == 2 else ("gaussian", ())
-    table = encode_training(
-        X, y, np.ones(len(y)), Response(str(y.name), get_family(family), classes), {}
-    ).table
+    table = encode(X, y, "binomial" if y.nunique() == 2 else "gaussian").table
     with open_pool(n_jobs=study.n_jobs) as pool, threadpool_limits(1, "blas"):
         show_dashboard(study.verbose, pool.dashboard_link)
         with progress_bar(study.verbose, "Fitting subsets", "fits") as bar:

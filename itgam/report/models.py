@@ -13,14 +13,16 @@ from itgam.data.columns import date_names
 from itgam.estimators.holdout import HeldOut
 from itgam.gam.evaluation import with_residuals
 from itgam.gam.tables import rug_table
+from itgam.gam.wording import model_fit, model_title
 from itgam.hybrid.gam_formula import GAMFormula
 from itgam.metrics import LABELS
-from itgam.report.page import Block, Code, Picture, render
-from itgam.storage.files import LOCAL_SETTINGS
+from itgam.records.writing import LOCAL_SETTINGS
+from itgam.report.page import Code, Element, Picture, render
 
 
 def selection_report(
     model: Any,
+    explanation: pd.DataFrame,
     held_out: HeldOut | None,
     formula: GAMFormula | None,
     notes: list[str],
@@ -36,7 +38,7 @@ def selection_report(
         )
         for name in names
     ]
-    why = model.explain().drop(index=names)
+    why = explanation.drop(index=names)
     swaps = [
         ""
         if pd.isna(row.stands_in_for)
@@ -47,7 +49,7 @@ def selection_report(
         reason=[reason + swap for reason, swap in zip(why["reason"], swaps, strict=True)]
     )
     performance = _performance(held_out)
-    checks: list[Block] = [*dict.fromkeys(summary.notes + notes)]
+    checks: list[Element] = [*dict.fromkeys(summary.notes + notes)]
     if held_out is not None:
         if held_out.is_twin:
             same = held_out.model.selected_features_ == names
@@ -79,7 +81,13 @@ def selection_report(
     return render(
         f"What explains {gam.response.name}",
         {
-            "Answer": [answer, *summary.headline[1:], *_headline_score(held_out), summary.table],
+            "Answer": [
+                answer,
+                *model.selection_.findings(len(names)),
+                model_fit(gam),
+                *_headline_score(held_out),
+                summary.table,
+            ],
             "Effects": [
                 f"Each shows how {gam.response.scale_name} differs from its average, with the other features "
                 "held fixed. Bands and bars are 95% intervals, and the ticks mark values in the data."
@@ -90,14 +98,14 @@ def selection_report(
             "Why the other columns were left out": [left_out],
             "Performance on held-out rows": performance,
             "Checks": checks,
-            "Settings and versions": [summary.headline[0], _settings(model, {**run, **gam.versions})],
+            "Settings and versions": [model_title(gam), _settings(model, {**run, **gam.versions})],
         },
     )
 
 
 def formula_report(model: Any, held_out: HeldOut | None, notes: list[str], run: Mapping[str, object]) -> str:
     """The page for a fitted `SymTreeRegressor`."""
-    performance, checks = _performance(held_out), list[Block](dict.fromkeys(model.summary().notes + notes))
+    performance, checks = _performance(held_out), list[Element](dict.fromkeys(model.summary().notes + notes))
     if held_out is not None:
         if held_out.is_twin:
             performance[1:1] = ["That search found:", Code(held_out.model.text(digits=4))]
@@ -129,11 +137,11 @@ def formula_report(model: Any, held_out: HeldOut | None, notes: list[str], run: 
     )
 
 
-def _headline_score(held_out: HeldOut | None) -> list[Block]:
+def _headline_score(held_out: HeldOut | None) -> list[Element]:
     return [held_out.headline] if held_out else []
 
 
-def _performance(held_out: HeldOut | None) -> list[Block]:
+def _performance(held_out: HeldOut | None) -> list[Element]:
     if held_out is None:
         return ["No rows could be held out, so the performance on new rows is unknown."]
     pictures = [(plots.plot_predictions, "Observed against predicted")]
@@ -149,7 +157,7 @@ def _performance(held_out: HeldOut | None) -> list[Block]:
     ]
 
 
-def _as_formula(formula: GAMFormula) -> list[Block]:
+def _as_formula(formula: GAMFormula) -> list[Element]:
     summary = formula.summary()
     pictures = [
         Picture.of(
@@ -161,7 +169,7 @@ def _as_formula(formula: GAMFormula) -> list[Block]:
         for name in formula.curves_.loc[formula.curves_["x"].notna(), "feature"].unique()
     ]
     legend = "The distance from the GAM's curve is in half-widths of its 95% band."
-    return [Code(summary.headline[0]), *summary.notes, legend, summary.table, pictures]
+    return [Code(formula.equation()), *summary.notes, legend, summary.table, pictures]
 
 
 def _settings(model: Any, run: Mapping[str, object]) -> pd.DataFrame:

@@ -41,10 +41,10 @@ class Code:
     text: str
 
 
-Block: TypeAlias = str | Code | pd.DataFrame | list[Picture]
+Element: TypeAlias = str | Code | pd.DataFrame | list[Picture]
 
 
-def render(title: str, sections: Mapping[str, Sequence[Block]]) -> str:
+def render(title: str, sections: Mapping[str, Sequence[Element]]) -> str:
     """The HTML of a page. Under each heading come paragraphs, code, tables and rows of pictures.
 
     All text is escaped. A section with nothing in it is left out.
@@ -60,7 +60,7 @@ def render(title: str, sections: Mapping[str, Sequence[Block]]) -> str:
     )
 
 
-def _view(block: Block) -> dict[str, Any]:
+def _view(block: Element) -> dict[str, Any]:
     if isinstance(block, pd.DataFrame):
         table = block.reset_index() if block.index.name else block
         kinds = ["number" if dtype.kind in "iuf" else "text" for dtype in table.dtypes]

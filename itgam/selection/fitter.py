@@ -10,7 +10,7 @@ from itgam.gam.details import Details, details_job, fit_in_detail
 from itgam.gam.fitting import Fit, fit_job, fit_subset
 from itgam.gam.table import Subset, Table
 from itgam.selection.checkpoint import Checkpoint
-from itgam.selection.quadratic import Quadratic, linearise, oscillating_features
+from itgam.selection.quadratic import Quadratic, linearise, outgrowing_features
 from itgam.selection.screen import Screen
 
 
@@ -61,7 +61,7 @@ class Fitter:
         self.design, self.table = design, design.table
         self.first_sizes = tuple(design.first_k(j) for j in range(len(self.table.features)))
         self._problems: dict[tuple[Subset, tuple[int, ...]], Quadratic] = {}
-        self._oscillating: dict[Subset, list[int]] = {}
+        self._outgrowing: dict[Subset, list[int]] = {}
         self._screen: Screen | None = None
         design.distribute(self.pool)
         self.pool.anticipate(linearise, [self._gram_job(None, self.first_sizes)])
@@ -101,23 +101,23 @@ class Fitter:
         if self._screen is None:
             own_widths = [self.design.basis(j, k).own_width for j, k in enumerate(self.first_sizes)]
             # Every search starts from the null model, so its problem is made at the same time.
-            self.pool.anticipate(oscillating_features, [_pattern_job(self.null)])
+            self.pool.anticipate(outgrowing_features, [_pattern_job(self.null)])
             jobs = [self._gram_job(reference, self.first_sizes) for reference in (None, self.null)]
             unweighted, self._problems[(), self.first_sizes] = run_all(self.pool, linearise, jobs)
             self._screen = Screen(unweighted, own_widths)
         return self._screen
 
-    def oscillating(self, reference: Fit) -> list[int]:
+    def outgrowing(self, reference: Fit) -> list[int]:
         """The features that would need a larger basis to improve on a fit."""
-        if reference.subset not in self._oscillating:
+        if reference.subset not in self._outgrowing:
             job = _pattern_job(reference)
-            (self._oscillating[reference.subset],) = run_all(self.pool, oscillating_features, [job])
-        return self._oscillating[reference.subset]
+            (self._outgrowing[reference.subset],) = run_all(self.pool, outgrowing_features, [job])
+        return self._outgrowing[reference.subset]
 
     def problem(self, reference: Fit, sizes: dict[int, int]) -> Quadratic:
         """The least-squares problem around a fit, at the first basis sizes except for those given."""
         all_sizes = tuple(sizes.get(j, k) for j, k in enumerate(self.first_sizes))
-        if self.table.family.name == "gaussian":  # the problem is then the same around every fit
+        if self.table.family.is_least_squares:  # the problem is then the same around every fit
             reference = self.null
         key = reference.subset, all_sizes
         if key not in self._problems:

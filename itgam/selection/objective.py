@@ -1,32 +1,33 @@
 """The score that subsets are ranked by. Higher is better."""
 
-from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from scipy.optimize import brentq
 
-from itgam.gam.families import Family
+from itgam.gam.families.base import DevianceFamily
 from itgam.gam.fitting import Fit
+from itgam.gam.table import Table
 
 CRITERIA = ("adjusted", "aic", "bic", "r.sq")
+_NAMES = {"aic": "minus AIC", "bic": "minus BIC", "r.sq": "mgcv's r.sq"}
+_LOG_REACH = 80  # how far from the null deviance a deviance can be, as a log ratio, before it is rounding
 
 
-@dataclass(frozen=True)
 class Objective:
-    """A criterion, measured against the model that has only an intercept and the offset."""
+    """A criterion, measured against the model that has only an intercept and the offset.
 
-    criterion: str
-    family: Family
-    n_rows: int
-    null: Fit
+    The family's one likelihood scores that model, every subset and every bound.
+    """
+
+    def __init__(self, criterion: str, table: Table, null: Fit) -> None:
+        self.criterion, self.family, self._table, self._null = criterion, table.family, table, null
+        self._size = self.family.sample_size(table.weights)
+        self.deviance_for = cache(self._deviance_for)
 
     @property
     def name(self) -> str:
-        if self.criterion != "adjusted":
-            return {"aic": "minus AIC", "bic": "minus BIC", "r.sq": "mgcv's r.sq"}[self.criterion]
-        names = {"gaussian": "adjusted R²", "binomial": "adjusted McFadden R²"}
-        return names.get(
-            self.family.name, f"adjusted {'deviance' if self.family.deviance else 'likelihood'} R²"
-        )
+        return _NAMES.get(self.criterion, self.family.score_name)
 
     def score(self, fit: Fit) -> float:
         if fit.failure:
@@ -35,43 +36,52 @@ class Objective:
             return fit.r_squared
         if self.criterion != "adjusted":
             return -fit.aic - (self.cost_of_edf - 2) * fit.edf
-        if self.family.deviance is None:
-            # The penalised log-likelihood, on a scale like that of R² and free of the target's units.
-            return float(-np.expm1(np.minimum((fit.aic - self.null.aic) / self.n_rows, 100)))
-        return self.at(fit.deviance, fit.edf)
+        if isinstance(self.family, DevianceFamily):
+            return self.at(fit.deviance, fit.edf)
+        # The penalised log-likelihood, on a scale like that of R² and free of the target's units.
+        return float(-np.expm1(np.minimum((fit.aic - self._null.aic) / self._size, 100)))
 
     @property
     def cost_of_edf(self) -> float:
         """What one degree of freedom costs, in units of χ²."""
         if self.criterion == "bic":
-            return float(np.log(self.n_rows))
-        is_like_r_squared = self.family.deviance is not None and not self.family.known_scale
+            return max(float(np.log(self._size)), 1.0)
+        is_like_r_squared = isinstance(self.family, DevianceFamily) and self.family.has_scale
         return (
             1.0 if self.criterion == "r.sq" or (self.criterion == "adjusted" and is_like_r_squared) else 2.0
         )
 
     @property
     def why_unbounded(self) -> str:
-        """Why a low deviance does not bound the score, or nothing if it does."""
-        if self.family.deviance is None:
+        """Why no bound limits the score, or nothing if one does."""
+        if not isinstance(self.family, DevianceFamily):
             return f"the {self.family.name} family estimates a shape, so its deviance bounds nothing"
-        if self.criterion == "r.sq" or (self.criterion != "adjusted" and self.family.name == "gamma"):
-            return f"no bound is known for criterion={self.criterion!r} with the {self.family.name} family"
-        return ""
+        if self.family.bound is None:
+            return f"no bound is known for the deviance of the {self.family.name} family"
+        return "no bound is known for criterion='r.sq'" if self.criterion == "r.sq" else ""
 
     def at(self, deviance: float, edf: float) -> float:
         """The score of a fit with this deviance and edf. It falls as either grows."""
-        n, null = self.n_rows, self.null.deviance
-        if self.criterion == "adjusted":
-            if self.family.known_scale:
-                return 1 - (deviance + 2 * edf) / null
-            return 1 - (deviance / (n - edf)) / (null / (n - 1)) if edf < n else -np.inf
-        misfit = deviance - null if self.family.known_scale else n * np.log(max(deviance / null, 1e-300))
-        return float(2 * self.null.edf - self.null.aic - misfit - self.cost_of_edf * edf)
+        assert isinstance(self.family, DevianceFamily)
+        table, null = self._table, self._null
+        if self.criterion != "adjusted":
+            misfit = self.family.misfit_at(deviance, table.y, table.weights)
+            return -misfit - 2 * self.family.n_nuisance - self.cost_of_edf * edf
+        if not self.family.has_scale:
+            return 1 - (deviance + 2 * edf) / null.deviance
+        n = table.n_rows
+        return 1 - (deviance / (n - edf)) / (null.deviance / (n - 1)) if edf < n else -np.inf
 
-    def deviance_for(self, score: float, edf: float) -> float:
-        """The deviance at which a fit with this edf has this score: the inverse of `at`."""
-        null = self.null.deviance
-        if self.criterion != "adjusted" and not self.family.known_scale:
-            return float(null * np.exp((self.at(null, edf) - score) / self.n_rows))
-        return null * (self.at(0, edf) - score) / (self.at(0, edf) - self.at(null, edf))
+    def _deviance_for(self, score: float, edf: float) -> float:
+        """The deviance below which a fit with this edf beats this score: the inverse of `at`."""
+
+        def margin(log_ratio: float) -> float:
+            return self.at(self._null.deviance * np.exp(log_ratio), edf) - score
+
+        if not margin(-_LOG_REACH) > 0:
+            return 0.0
+        if margin(_LOG_REACH) > 0:
+            return np.inf
+        return float(
+            self._null.deviance * np.exp(brentq(margin, -_LOG_REACH, _LOG_REACH, xtol=1e-14, maxiter=500))
+        )

@@ -11,9 +11,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from itgam.arrays import Floats, Ints
-from itgam.gam.basis_size import misses_oscillation
-from itgam.gam.concurvity import explained, invert_gram
-from itgam.gam.design import Design, side_by_side, spans
+from itgam.gam.algebra import explained, invert_gram, side_by_side, spans
+from itgam.gam.design import Block, Design
 from itgam.gam.fitting import Fit, working_problem
 from itgam.gam.table import Subset
 
@@ -28,10 +27,12 @@ class Quadratic:
     ----------
     sizes : tuple of int
         Each feature's k.
+    is_curved : tuple of bool
+        Whether each feature may use only its first, smoothest columns.
     widths : tuple of int
         Each feature's number of columns.
     penalties : tuple of array or None
-        Each feature's penalty on those columns. None where rounding would decide it.
+        Each feature's penalty on those columns. None where its p-value cannot be bounded.
     gram, moments, total
         X'WX, X'Wz and z'Wz, with the weights scaled to a mean of 1.
     unit : float
@@ -41,6 +42,7 @@ class Quadratic:
     """
 
     sizes: tuple[int, ...]
+    is_curved: tuple[bool, ...]
     widths: tuple[int, ...]
     penalties: tuple[Floats | None, ...]
     gram: Floats
@@ -95,7 +97,7 @@ def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
         eta, residuals, weights = working_problem(design, reference)
         response = eta - table.offset + residuals
         response -= np.average(response, weights=weights)
-        if table.family.name != "gaussian":
+        if not table.family.is_least_squares:
             baseline = reference.deviance - float(weights @ residuals**2)
     unit = weights.mean()
     weights = weights / unit
@@ -112,23 +114,24 @@ def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
         products += matrix.T @ matrix
     products -= np.outer(products[-1], products[-1] / products[-1, -1])
     gram = products[:-2, :-2].copy()
-    penalties = tuple(_penalty(design, j, k) for j, k in enumerate(sizes))
+    penalties = tuple(_testable_penalty(design.block(j, k)) for j, k in enumerate(sizes))
+    is_curved = tuple(feature.kind.is_curved for feature in table.features)
     return Quadratic(
-        sizes, widths, penalties, gram, products[-2, :-2].copy(), products[-2, -2], unit, baseline
+        sizes, is_curved, widths, penalties, gram, products[-2, :-2].copy(), products[-2, -2], unit, baseline
     )
 
 
-def _penalty(design: Design, j: int, k: int) -> Floats | None:
-    loadings, penalty = design.block(j, k).loadings, design.basis(j, k).penalty
-    # mgcv's test of a parametric term drops directions much sooner than its test of a smooth.
-    if np.linalg.cond(loadings) > (200 if penalty is None else 1e5):
-        return None
-    inverse = np.linalg.inv(loadings)
-    return np.zeros_like(inverse) if penalty is None else inverse.T @ penalty @ inverse
+def _testable_penalty(block: Block) -> Floats | None:
+    """The penalty of a term that mgcv tests as the bound on p-values assumes. Other terms have None."""
+    # Past these condition numbers mgcv's tests drop directions, that of a parametric term much the sooner.
+    if not block.penalties:
+        return np.zeros_like(block.loadings) if block.condition <= 200 else None
+    is_plain_smooth = len(block.penalties) == 1 and block.basis.n_unpenalised > 0
+    return block.penalties[0] if is_plain_smooth and block.condition <= 1e5 else None
 
 
-def oscillating_features(design: Design, reference: Fit) -> list[int]:
-    """The smooths outside a fit whose first basis would miss what its residuals show. Runs on a worker."""
+def outgrowing_features(design: Design, reference: Fit) -> list[int]:
+    """The terms outside a fit whose first basis would miss what its residuals show. Runs on a worker."""
     _, residuals, weights = working_problem(design, reference)
     scores = weights * residuals / weights.mean()
     found = []
@@ -136,6 +139,6 @@ def oscillating_features(design: Design, reference: Fit) -> list[int]:
         if j not in reference.subset and design.first_k(j) < design.largest_k(j):
             columns = design.block(j, design.first_k(j)).orthonormal
             effect = columns @ (scores @ columns)
-            if misses_oscillation(feature, effect, residuals - effect, weights):
+            if feature.kind.would_outgrow(feature, effect, residuals - effect, weights):
                 found.append(j)
     return found

@@ -5,11 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from itgam.schema import stored
 from itgam.selection.explain.reasons import rejection
 from itgam.selection.proof.certificate import Certificate
 from itgam.selection.scorer import Rules, Scorer
 
 
+@stored(
+    "Selection",
+    *(
+        "features",
+        "rules",
+        "score",
+        "score_name",
+        "certificate",
+        "n_fits",
+        "n_tried",
+        "candidates",
+        "history",
+    ),
+)
 @dataclass(frozen=True, eq=False)
 class Selection:
     """The result of a search.
@@ -34,20 +49,34 @@ class Selection:
     candidates: pd.DataFrame
     history: pd.DataFrame
 
-    def headline(self, n_selected: int) -> list[str]:
-        """What was selected, under which rules, and whether it is proved."""
-        rules = self.rules
+    def found(self, n_selected: int) -> str:
+        """What was selected, and under which rules."""
+        rules, count = self.rules, len(self.features)
         limits = f"a p-value below {rules.level:.2g} and "
         limits += f"{rules.measure} concurvity of at most {rules.max_concurvity:g}"
-        found = f"Selected {n_selected} of {len(self.features)} features, each with {limits}."
-        if rules.forced:
-            found += f" Forced in, whatever the p-value: {', '.join(rules.forced)}."
-        if n_selected == len(rules.forced):
-            found = (
-                f"No subset of the {len(self.features)} features was found in which each has {limits}, "
-                f"so the model has only {'the forced features' if rules.forced else 'an intercept'}."
+        if n_selected > len(rules.forced):
+            forced = f" Forced in, whatever the p-value: {', '.join(rules.forced)}." if rules.forced else ""
+            return f"Selected {n_selected} of {count} features, each with {limits}.{forced}"
+        least = "the forced features" if rules.forced else "an intercept"
+        is_larger = self.candidates["features"].map(len) > n_selected
+        if (is_larger & self.candidates["admissible"]).any():
+            return (
+                f"Some subsets of the {count} features have {limits} for each, but none that was fitted "
+                f"scores higher than the model with only {least}."
             )
-        lines = [found, f"Score ({self.score_name}): {self.score:.6f}.", str(self.certificate)]
+        return (
+            f"No subset of the {count} features was found in which each has {limits}, "
+            f"so the model has only {least}."
+        )
+
+    def findings(self, n_selected: int) -> list[str]:
+        """That, the score, and whether it is proved."""
+        rules = self.rules
+        lines = [
+            self.found(n_selected),
+            f"Score ({self.score_name}): {self.score:.6f}.",
+            str(self.certificate),
+        ]
         if self.n_tried:
             lines.append(
                 f"The candidates include {len(rules.proposed)} of the {self.n_tried:,} products and "
@@ -58,7 +87,7 @@ class Selection:
     def notes(self) -> list[str]:
         """Caveats."""
         notes = ["The p-values are optimistic, because the same rows were used to select the features."]
-        failed = self.candidates.loc[self.candidates["reason"].str.startswith("not fitted"), "features"]
+        failed = self.candidates.loc[self.candidates["edf"].isna(), "features"]
         if len(failed):
             shown = "; ".join(" + ".join(names) for names in failed[:3]) + "; ..." * (len(failed) > 3)
             notes.append(f"{len(failed)} subset(s) could not be fitted ({shown}). See candidates_.")

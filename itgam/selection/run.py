@@ -1,10 +1,13 @@
 """One whole selection: the harmony search, and then the proof."""
 
+import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from itgam.errors import InputError
+from itgam.gam.fitting import Fit
 from itgam.selection.fitter import Fitter
 from itgam.selection.proof.branching import anticipate_proof, certify
 from itgam.selection.proof.certificate import Certificate
@@ -14,6 +17,8 @@ from itgam.selection.search.harmony import Harmony, harmony_search
 from itgam.selection.search.published import evaluate_as_published
 
 SEARCHES = ("guided", "dissertation")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Plan:
     seed: int = 0
 
 
-class Step(NamedTuple):
+class Progress(NamedTuple):
     """The state after one generation: its admissible individuals, and the best score and fits so far."""
 
     restart: int
@@ -37,14 +42,18 @@ class Step(NamedTuple):
     fits: int
 
 
-class Outcome(NamedTuple):
+class Verdict(NamedTuple):
+    """The best subset, what was proved of it, and how the search went."""
+
     best: Candidate
     certificate: Certificate
-    history: list[Step]
+    history: list[Progress]
 
 
-def select(fitter: Fitter, rules: Rules, plan: Plan) -> Outcome:
-    """Find the best admissible subset."""
+def select(
+    fitter: Fitter, rules: Rules, plan: Plan, on_found: Callable[[Fit], None] | None = None
+) -> Verdict:
+    """Find the best admissible subset. `on_found` is told of the search's best, before a proof begins."""
     scorer = Scorer(fitter, rules)
     if not scorer.passes_screen(scorer.forced):
         concurvity = fitter.screen.concurvity(scorer.forced).max()
@@ -57,16 +66,14 @@ def select(fitter: Fitter, rules: Rules, plan: Plan) -> Outcome:
         anticipate_proof(scorer)
     is_guided = plan.search == "guided"
     evaluate = Guide(scorer, plan.seed).evaluate if is_guided else partial(evaluate_as_published, scorer)
-    history = [
-        Step(
-            restart, number, sum(one.admissible for one in individuals), scorer.best().score, len(fitter.fits)
-        )
-        for restart, number, individuals in harmony_search(
-            evaluate, scorer.n_features, plan.harmony, plan.seed
-        )
-    ]
+    history = []
+    for restart, number, individuals in harmony_search(evaluate, scorer.n_features, plan.harmony, plan.seed):
+        admissible, best = sum(one.admissible for one in individuals), scorer.best()
+        history.append(Progress(restart, number, admissible, best.score, len(fitter.fits)))
+        logger.info("Generation %d: %s scores %.6f", number, fitter.table.names(best.subset), best.score)
     certificate = Certificate(reason="no proof was asked for")
     if plan.certify:
-        fitter.anticipate_details(scorer.best().fit)
+        if on_found:
+            on_found(scorer.best().fit)
         certificate = certify(scorer, plan.proof_budget, is_polished=is_guided)
-    return Outcome(scorer.best(), certificate, history)
+    return Verdict(scorer.best(), certificate, history)

@@ -8,6 +8,7 @@ import numpy as np
 
 from itgam.gam.fitting import Fit
 from itgam.gam.table import Subset
+from itgam.schema import stored
 from itgam.selection.fitter import Fitter
 from itgam.selection.objective import Objective
 
@@ -15,6 +16,19 @@ from itgam.selection.objective import Objective
 _ROUNDING = 1e-9
 
 
+@stored(
+    "Rules",
+    *(
+        "level",
+        "max_concurvity",
+        "measure",
+        "criterion",
+        "forced",
+        "max_features",
+        "proposed",
+        "proposed_level",
+    ),
+)
 @dataclass(frozen=True)
 class Rules:
     """What makes a subset admissible, and how the admissible ones are ranked.
@@ -60,6 +74,15 @@ class Candidate:
         return self.fit.subset
 
     @property
+    def is_undecided(self) -> bool:
+        """Whether it might have been admissible, had mgcv given a fit, a score and every p-value."""
+        if self.fit.failure:
+            return True
+        p_values = dict(zip(self.subset, self.fit.p_values, strict=True))
+        only_untested = all(np.isnan(p_values[j]) for j in self.insignificant)
+        return self.is_allowed and only_untested and not (self.concurve or self.admissible)
+
+    @property
     def admissible(self) -> bool:
         return self.is_allowed and bool(np.isfinite(self.score)) and not (self.insignificant or self.concurve)
 
@@ -78,7 +101,7 @@ class Scorer:
     def __init__(self, fitter: Fitter, rules: Rules) -> None:
         table = fitter.table
         self.fitter, self.rules, self.n_features = fitter, rules, len(table.features)
-        self.objective = Objective(rules.criterion, table.family, table.n_rows, fitter.null)
+        self.objective = Objective(rules.criterion, table, fitter.null)
         self.forced = tuple(j for j, feature in enumerate(table.features) if feature.name in rules.forced)
         self.max_features = rules.max_features or self.n_features
         self.levels = np.array(

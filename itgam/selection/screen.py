@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.gam.concurvity import invert_gram, worst
-from itgam.gam.design import spans
+from itgam.gam.algebra import invert_gram, spans
+from itgam.gam.concurvity import worst
 from itgam.gam.table import Subset
 from itgam.selection.quadratic import Quadratic
 

@@ -1,1 +1,1 @@
-"""The model file: a zip of JSON and arrays, with no code in it. ``docs/model-format.md`` describes it."""
+"""Read model files, of every format. ``docs/model-format.md`` describes them."""

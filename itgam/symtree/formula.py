@@ -10,6 +10,7 @@ import pandas as pd
 from itgam.arrays import Floats
 from itgam.data.columns import Column
 from itgam.errors import InputError
+from itgam.schema import stored
 from itgam.symtree.expression.export import to_latex, to_sympy
 from itgam.symtree.expression.functions import KNOWN, Function, resolve_functions
 from itgam.symtree.expression.terms import Factor, Sum, Term, Values
@@ -17,6 +18,7 @@ from itgam.symtree.expression.text import sum_text, term_text
 from itgam.symtree.inputs import Variable, feature_matrix, named_rows
 
 
+@stored("Formula")
 @dataclass(frozen=True, repr=False)
 class Formula:
     """An intercept plus a weighted sum of terms.

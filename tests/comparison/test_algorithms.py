@@ -21,6 +21,7 @@ from itgam.comparison.methods.hsic_lasso import block_hsic, lasso_path
 from itgam.comparison.methods.tree import pruned_predictions
 from itgam.gam.design import Design
 from itgam.gam.families import get_family
+from itgam.gam.fisher_scoring import Target
 from tests.comparison.problems import FAMILIES, easy, fitted_means, frame_of, table_of
 from tests.literal import run_r
 
@@ -54,7 +55,7 @@ def test_capped_nonnegative_least_squares_reaches_the_minimum(cap, has_copy):
 def test_penalised_logistic_fit_is_that_of_scikit_learn():
     X, y, _ = easy("binomial")
     X = X.drop(columns="group").to_numpy()
-    fit = penalised_fit(get_family("binomial"), y.to_numpy(float), X, 2 * np.eye(5))
+    fit = penalised_fit(Target(get_family("binomial"), y.to_numpy(float)), X, 2 * np.eye(5))
     other = LogisticRegression(C=0.5, tol=1e-10).fit(X, y)
     np.testing.assert_allclose(fit(X), other.decision_function(X), atol=1e-5)
 
@@ -152,7 +153,10 @@ def test_binary_gamboost_stays_near_the_algorithm_with_its_hat_matrix():
         return np.sum(np.logaddexp(0, new) - y * new), new, weights[:, None] * smoother
 
     for _ in range(n_steps):
-        for choices in ([(np.ones((n, 1)), 0)], zip(blocks, [basis.penalty for basis in bases], strict=True)):
+        for choices in (
+            [(np.ones((n, 1)), 0)],
+            zip(blocks, [basis.penalties[0].matrix for basis in bases], strict=True),
+        ):
             _, eta, step = min((updated(*choice) for choice in choices), key=lambda result: result[0])
             hat += step @ (np.eye(n) - hat)
     found = next(islice(boost(table, bases, penalty), n_steps, None))
@@ -173,7 +177,7 @@ def test_backfitting_ends_where_no_term_would_change(family):
         f.name: model.effect(j, f.values) if dfs[j] else np.zeros(n) for j, f in enumerate(table.features)
     }
     eta = model.intercept + sum(effects.values())
-    residuals, weights = table.family.linearise(table.y, eta, np.nan)
+    residuals, weights = Target(table.family, table.y).linearise(eta)
     literal = run_r(
         f"""
         n <- nrow(d); w <- work$w; dfs <- c({", ".join(map(str, dfs))})

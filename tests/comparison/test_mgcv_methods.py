@@ -8,6 +8,7 @@ from itgam.comparison import Backward, DoublePenalty, FullGAM, Garrote, Shrinkag
 from itgam.comparison.common.solvers import penalised_fit
 from itgam.comparison.methods.garrote import penalty_matrix
 from itgam.gam.design import Design
+from itgam.gam.fisher_scoring import Target
 from itgam.gam.fitting import solve
 from itgam.gam.workers import open_pool
 from tests.comparison.problems import FAMILIES, easy, table_of
@@ -87,5 +88,5 @@ def test_garrote_recovers_the_smoothing_parameters_of_mgcv(case):
         design.distribute(pool)
         (full,) = run_all(pool, solve, [Job("fit", (subset, {j: design.first_k(j) for j in subset}), 1)])
     columns = np.hstack([design.columns(j, k) for j, k in full.fit.sizes.items()])
-    refit = penalised_fit(design.table.family, design.table.y, columns, penalty_matrix(design, full))
+    refit = penalised_fit(Target(design.table.family, design.table.y), columns, penalty_matrix(design, full))
     np.testing.assert_allclose(refit(columns), full.linear_predictor, atol=2e-3)

@@ -10,7 +10,7 @@ import pytest
 from itgam.comparison import DecisionTree, FullGAM, GAMBoost, methods
 from itgam.comparison.methods import RIVALS
 from itgam.comparison.methods.gamboost import boost, learner
-from itgam.gam.design import spans
+from itgam.gam.algebra import spans
 from tests.comparison.problems import FAMILIES, TRUE, easy, table_of
 
 # These choose by prediction error, which lets an unrelated feature in by chance: AIC does so one time in six

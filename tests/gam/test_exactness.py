@@ -7,17 +7,7 @@ from numpy.testing import assert_allclose
 
 from itgam import GAMRegressor
 from tests.literal import run_r
-from tests.tables import TRUE_FEATURES, draw_target, gam, hghs, mixed
-
-R_FAMILIES = {
-    "gaussian": "gaussian()",
-    "binomial": "binomial()",
-    "poisson": "poisson()",
-    "gamma": 'Gamma(link = "log")',
-    "negative_binomial": "nb()",
-    "tweedie": "tw()",
-    "beta": "betar()",
-}
+from tests.tables import R_FAMILIES, TRUE_FEATURES, draw_target, gam, hghs, mixed
 
 
 def literal_fit(model, X, y, new, family="gaussian", extra="", weights=1.0):
@@ -33,7 +23,7 @@ def literal_fit(model, X, y, new, family="gaussian", extra="", weights=1.0):
         link <- predict(b, new, se.fit = TRUE)
         response <- predict(b, new, type = "response", se.fit = TRUE)
         pairs <- concurvity(b, full = FALSE)
-        list(deviance = b$deviance, null = b$null.deviance, edf = sum(b$edf), aic = b$aic, smooth_edf = s$edf,
+        list(deviance = b$deviance, null = b$null.deviance, edf = sum(b$edf), smooth_edf = s$edf,
              smooth_p = s$s.pv, other_p = s$pTerms.pv, concurvity = concurvity(b)[, -1],
              worst = pairs$worst[-1, -1], observed = pairs$observed[-1, -1], estimate = pairs$estimate[-1, -1],
              link = link$fit, link_se = link$se.fit, mean = response$fit, mean_se = response$se.fit)
@@ -46,11 +36,7 @@ def literal_fit(model, X, y, new, family="gaussian", extra="", weights=1.0):
 def assert_same(model, truth, new):
     terms, close = model.terms_, {"rtol": 1e-6, "atol": 1e-6}
     smooths = terms.index[terms.kind == "smooth"]
-    assert_allclose(
-        [model.deviance_, model.edf_, model.model_.aic],
-        np.r_[truth["deviance"], truth["edf"], truth["aic"]],
-        **close,
-    )
+    assert_allclose([model.deviance_, model.edf_], np.r_[truth["deviance"], truth["edf"]], **close)
     assert_allclose(terms.edf[smooths], truth["smooth_edf"], **close)
     assert_allclose(terms.p_value[smooths], truth["smooth_p"], **close)
     assert_allclose(terms.p_value.drop(smooths), truth["other_p"], rtol=1e-4)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from itgam import GAMClassifier, GAMRegressor, HGHSClassifier, HGHSRegressor, InputError
-from itgam.estimators import base
+from itgam.estimators import workers
 from tests.tables import TRUE_FEATURES, mixed
 
 X, y = mixed()
@@ -53,7 +53,7 @@ X, y = mixed()
     ],
 )
 def test_bad_input_is_refused_before_any_fit(monkeypatch, estimator, table, target, message):
-    monkeypatch.setattr(base, "open_pool", lambda *_: pytest.fail("the cluster was asked for"))
+    monkeypatch.setattr(workers, "open_pool", lambda *_: pytest.fail("the cluster was asked for"))
     with pytest.raises(InputError, match=message):
         estimator.fit(table, target)
 

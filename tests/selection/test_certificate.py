@@ -12,6 +12,8 @@ from sklearn.datasets import load_diabetes
 
 from itgam import HGHSRegressor
 from itgam.cluster.jobs import Job, run_all
+from itgam.estimators.hghs_settings import checked_rules
+from itgam.estimators.training import read_training
 from itgam.gam.workers import open_pool
 from itgam.selection.objective import Objective
 from itgam.selection.proof.bounds import least_deviance
@@ -47,10 +49,11 @@ def random_problem(seed):
     options = {"max_concurvity": rng.choice([0.3, 0.5, 0.5, 0.8])}
     options |= {"force_in": ["x1"]} if rng.random() < 0.25 else {}
     options |= {"max_features": 2} if rng.random() < 0.15 else {}
-    options |= (
-        {"criterion": str(rng.choice(["aic", "bic"]))} if rng.random() < 0.2 and family != "gamma" else {}
-    )
-    return family, pd.DataFrame(columns), y, rng.integers(1, 4, n) if rng.random() < 0.3 else None, options
+    options |= {"criterion": str(rng.choice(["aic", "bic"]))} if rng.random() < 0.4 else {}
+    weights = [None, None, rng.integers(1, 4, n), rng.choice([0.55, 1.45], n), rng.random(n)][rng.integers(5)]
+    if rng.random() < 0.25:
+        columns["known"], options["offset"] = rng.normal(0, 0.3, n), "known"
+    return family, pd.DataFrame(columns), y, weights, options
 
 
 def subsets_of(features):
@@ -61,12 +64,12 @@ def brute_force(model, X, y, weights=None):
     """The best score of all subsets, with the rules spelled out again."""
     with open_pool() as pool:
         fitter = fitter_for(model.__sklearn_clone__(), X, y, pool, weights)
-        fitter.fits |= model._fits  # a fit is the same whoever asks for it
+        fitter.fits |= model._study.fits  # a fit is the same whoever asks for it
         table, forced = fitter.table, set(model.force_in or ())
         subsets = [s for s in subsets_of(range(len(table.features))) if forced <= set(table.names(s))]
         fits = fitter.fit(subset for subset in subsets if len(subset) <= (model.max_features or 99))
     objective, level = (
-        Objective(model.criterion, table.family, table.n_rows, fitter.null),
+        Objective(model.criterion, table, fitter.null),
         0.05 / len(table.features),
     )
     return max(
@@ -110,7 +113,7 @@ def test_no_bound_is_below_a_fitted_score(seed, data):
     model = hghs(family, **options)
     with open_pool() as pool, warnings.catch_warnings(action="ignore"):
         fitter = fitter_for(model, X, y, pool, weights)
-        scorer = Scorer(fitter, model._checked_rules(model._read(X, y, weights)))
+        scorer = Scorer(fitter, checked_rules(model, read_training(model, X, y, weights)))
         union = tuple(
             sorted(data.draw(st.sets(st.sampled_from(range(scorer.n_features)), min_size=1, max_size=4)))
         )
@@ -132,7 +135,9 @@ def test_the_bound_is_tight_on_unpenalised_terms(family):
     X, y = mixed(family)
     with open_pool() as pool:
         fitter = fitter_for(hghs(family), X[["group", "flag"]], y, pool)
-        (bound,) = run_all(pool, least_deviance, [Job("bound", (fitter.null, {0: 0, 1: 0}), 1)])
+        (bound,) = run_all(
+            pool, least_deviance, [Job("bound", (fitter.null, dict(enumerate(fitter.first_sizes))), 1)]
+        )
         assert bound == pytest.approx(fitter.fit([(0, 1)])[0].deviance, rel=2e-5)
 
 

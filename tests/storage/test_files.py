@@ -2,7 +2,9 @@
 
 import io
 import json
+import re
 import zipfile
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import itgam
 from itgam import GAMRegressor, HGHSClassifier, InputError, SymTreeRegressor
+from itgam.schema import RECORDS
+from itgam.storage.schema import MODELS, schema
 from tests.tables import mixed
 
 X, y = mixed()
@@ -109,8 +113,8 @@ def test_damaged_newer_and_foreign_files_are_refused(classifier, tmp_path):
     np.save(pickled, np.array([print], dtype=object))
     for change, message in (
         (
-            lambda m: m | {"model.json": json.dumps(json.loads(m["model.json"]) | {"format_version": 2})},
-            "has format 2",
+            lambda m: m | {"model.json": json.dumps(json.loads(m["model.json"]) | {"format_version": 99})},
+            "has format 99",
         ),
         (lambda m: m | {"model.json": m["model.json"].replace(b'"Basis"', b'"Popen"')}, "not an itgam model"),
         (lambda m: m | {"arrays/1.npy": pickled.getvalue()}, "allow_pickle"),
@@ -127,3 +131,25 @@ def test_files_of_format_1_still_open(name):
     rows, model = pd.read_csv(STORED / "rows.csv"), itgam.load(STORED / f"{name}.itgam")
     assert_allclose(model.predict(rows), rows[name], rtol=1e-9)
     assert len(model.summary().table) and model.plot().axes
+
+
+def test_what_is_saved_does_not_depend_on_what_was_asked(tmp_path):
+    model = HGHSClassifier().fit(X, y > 0)
+    model.save(tmp_path / "first.itgam")
+    explanation, model.stray_ = model.explain(), 1
+    model.tradeoff(limits=[0.3])
+    model.save(tmp_path / "second.itgam")
+    assert (tmp_path / "first.itgam").read_bytes() == (tmp_path / "second.itgam").read_bytes()
+    pd.testing.assert_frame_equal(itgam.load(tmp_path / "first.itgam").explain(), explanation)
+
+
+def test_the_schema_is_that_of_the_docs():
+    page = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text("utf-8")
+    rows = re.findall(r"^\| `([^`]+)` \|(.*)\|$", page.partition("## Schema")[2], re.MULTILINE)
+    assert {name: re.findall(r"`([^`]+)`", keys) for name, keys in rows} == schema()
+
+
+def test_no_field_of_a_stored_class_is_left_out():
+    for record in RECORDS.values():
+        if is_dataclass(record.cls) and record.cls not in MODELS and not hasattr(record.cls, "from_dict"):
+            assert {field.name for field in fields(record.cls)} == set(record.attributes.values())

@@ -42,7 +42,7 @@ class Filter(Method):
             return Additive.of_fit(design, solve(design, subset).fit)
         order = self.rank(table)
         best = solve(design, ()).fit
-        objective = Objective("bic", table.family, table.n_rows, best)
+        objective = Objective("bic", table, best)
         for count in range(1, len(order) + 1):
             fit = fit_subset(design, tuple(sorted(order[:count])))
             if objective.score(fit) > objective.score(best):

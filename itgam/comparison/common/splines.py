@@ -1,13 +1,11 @@
 """P-splines (Eilers and Marx): B-splines on equidistant knots, with a penalty on differences."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.interpolate import BSpline
 
 from itgam.arrays import Floats
-from itgam.gam.basis import Basis, with_missing_level
-from itgam.gam.design import side_by_side
+from itgam.gam.algebra import side_by_side
+from itgam.gam.basis import Basis, Penalty, Spline
 from itgam.gam.table import Feature, Table
 
 # So many that the penalty, and not the knots, limits the curve. They make 21 intervals, as mboost's do.
@@ -30,10 +28,20 @@ def p_spline(feature: Feature, degree: int, differences: int) -> Basis:
     penalty = np.diag(np.r_[np.zeros(differences - 1), eigenvalues[differences:]])
     spline = BSpline(np.arange(-degree, len(knots) + degree), coefficients, degree)
     grid = np.arange(len(knots))
-    basis = Basis(knots, spline(grid), spline(grid, 1) / (knots[1] - knots[0]), None, penalty)
-    counts = feature.counts[: len(x)]
-    basis = replace(basis, values=basis.values - counts @ basis(x) / counts.sum())
-    return with_missing_level(basis, 1 - counts.sum() / len(feature.index)) if feature.has_missing else basis
+    functions = Spline(knots, spline(grid), spline(grid, 1) / (knots[1] - knots[0]))
+    return feature.completed(Basis(functions, (Penalty(penalty, count - differences),)))
+
+
+def rival_basis(feature: Feature, degree: int, differences: int) -> Basis:
+    """A P-spline for a curve, and else the feature's usual columns."""
+    if feature.kind.is_curved:
+        return p_spline(feature, degree, differences)
+    return feature.kind.basis(feature, feature.kind.first_size(feature))
+
+
+def penalty_of(basis: Basis) -> Floats:
+    """The one penalty of a rival's basis, or zeros if it has none."""
+    return basis.penalties[0].matrix if basis.penalties else np.zeros((basis.width, basis.width))
 
 
 def model_matrix(table: Table, bases: list[Basis]) -> Floats:

@@ -33,7 +33,7 @@ class Inputs:
     @classmethod
     def of(cls, table: Table, subset: Subset) -> "Inputs":
         features = {j: table.features[j] for j in subset}
-        levels = [f.observed if f.kind == "factor" else np.array([np.nan]) for f in features.values()]
+        levels = [f.observed if f.kind.is_categorical else np.array([np.nan]) for f in features.values()]
         owners = np.repeat(subset, [len(own) for own in levels])
         return cls(owners, np.concatenate(levels), {j: f.observed for j, f in features.items()})
 
@@ -77,4 +77,4 @@ class Trees:
 
 def target_unit(table: Table) -> float:
     """scikit-learn stops splitting below an absolute variance, so a tiny target must be scaled."""
-    return float(table.y.std()) if table.family.name == "gaussian" else 1.0
+    return 1.0 if table.family.has_classes else float(table.y.std())

@@ -11,18 +11,16 @@ from itgam.arrays import Floats
 from itgam.checks import check_number
 from itgam.comparison.common.additive import Additive
 from itgam.comparison.common.solvers import (
-    Linear,
-    NormalEquations,
     corrected_aic,
-    deviances,
-    normal_equations,
     penalised_fit,
     solve_symmetric,
 )
-from itgam.comparison.common.splines import model_matrix, p_spline
+from itgam.comparison.common.splines import model_matrix, penalty_of, rival_basis
 from itgam.comparison.method import Method
-from itgam.gam.basis import Basis, build_basis
-from itgam.gam.design import Design, spans
+from itgam.gam.algebra import spans
+from itgam.gam.basis import Basis
+from itgam.gam.design import Design
+from itgam.gam.fisher_scoring import LinearFit, NormalEquations, Target, normal_equations
 from itgam.gam.table import Table
 
 _MAX_CYCLES = 50  # the choices settle in a few cycles; this ends a search that does not
@@ -42,7 +40,7 @@ class Backfitted(NamedTuple):
 
     aic: float
     dfs: list[int]
-    fit: Linear
+    fit: LinearFit
 
 
 @dataclass(repr=False, eq=False)
@@ -71,7 +69,7 @@ class Backfitting(Method):
     def learn(self, design: Design) -> Additive:
         check_number("max_df", self.max_df, 1)
         table = design.table
-        bases = [p_spline(f, 3, 2) if f.kind == "smooth" else build_basis(f, 0) for f in table.features]
+        bases = [rival_basis(feature, 3, 2) for feature in table.features]
         columns = model_matrix(table, bases)
         starts = [[absent(basis) for basis in bases], [linear(basis) for basis in bases]]
         possible = [start for start in starts if sum(option.df for option in start) < table.n_rows / 2]
@@ -97,15 +95,15 @@ def backfit(
         kept = np.isfinite(penalties)
         coefficients = np.zeros(len(penalties))
         intercept, coefficients[kept] = penalised_fit(
-            family, y, columns[:, kept], np.diag(penalties[kept]), eta
+            Target(family, y), columns[:, kept], np.diag(penalties[kept]), eta
         )
         eta = intercept + columns @ coefficients
         if dfs in seen or len(seen) == _MAX_CYCLES:
-            aic = corrected_aic(family, deviances(family, y, eta).sum(), 1 + sum(dfs), len(y))
-            return Backfitted(aic, dfs, Linear(intercept, coefficients))
+            aic = corrected_aic(family, Target(family, y).deviances(eta).sum(), 1 + sum(dfs), len(y))
+            return Backfitted(aic, dfs, LinearFit(intercept, coefficients))
         # A Gaussian target has the same normal equations around every fit, so they are formed only once.
-        if not seen or family.name != "gaussian":
-            normal = normal_equations(family, y, columns, eta)
+        if not seen or not family.is_least_squares:
+            normal = normal_equations(Target(family, y), columns, eta)
             menus = [options(b, normal.gram[s, s], max_df) for b, s in zip(bases, positions, strict=True)]
         seen.append(dfs)
         chosen = _select(table, normal, menus, positions, coefficients, dfs)
@@ -118,18 +116,18 @@ def absent(basis: Basis) -> Option:
 
 def linear(basis: Basis) -> Option:
     """The form with only the columns that have no penalty: a straight line, or a whole factor."""
-    is_free = np.ones(basis.width, dtype=bool) if basis.penalty is None else np.diag(basis.penalty) == 0
+    is_free = np.diag(penalty_of(basis)) == 0
     return Option(int(is_free.sum()), np.where(is_free, 0, np.inf))
 
 
 def options(basis: Basis, gram: Floats, max_df: int) -> list[Option]:
     """The forms that a term can take, the simplest first. A level for missing values adds 1 to each df."""
     menu = [absent(basis), linear(basis)]
-    if basis.penalty is None:
+    if not basis.penalties:
         return menu
     # With both matrices diagonal (Demmler and Reinsch), the trace of the smoother is a sum of ratios.
     unit = np.trace(gram) / basis.width
-    penalty = unit * (basis.penalty + 1e-12 * np.eye(basis.width))
+    penalty = unit * (penalty_of(basis) + 1e-12 * np.eye(basis.width))
     shares = eigh(gram, gram + penalty, eigvals_only=True).clip(0, 1)
 
     def excess_df(log_penalty: float, df: int) -> float:
@@ -140,7 +138,7 @@ def options(basis: Basis, gram: Floats, max_df: int) -> list[Option]:
     for df in range(linear_df + 1, linear_df + max_df):
         if excess_df(low, df) > 0 > excess_df(high, df):
             log_penalty = brentq(excess_df, low, high, args=(df,))
-            menu.append(Option(df, unit * np.exp(log_penalty) * np.diag(basis.penalty)))
+            menu.append(Option(df, unit * np.exp(log_penalty) * np.diag(penalty_of(basis))))
     return menu
 
 

@@ -11,15 +11,13 @@ from itgam.arrays import Bools, Floats, Ints
 from itgam.checks import check_number
 from itgam.comparison.common.additive import Additive
 from itgam.comparison.common.solvers import (
-    Linear,
     capped_nonnegative,
-    deviances,
-    normal_equations,
     penalised_fit,
 )
 from itgam.comparison.common.tuning import held_out_losses, simplest_good
 from itgam.comparison.method import Method
 from itgam.gam.design import Design
+from itgam.gam.fisher_scoring import LinearFit, Target, normal_equations
 from itgam.gam.table import Feature, Table
 
 _MAX_DISTINCT = 2000  # kernels are kept for each distinct value, so this bounds their memory
@@ -84,7 +82,7 @@ class Kernel:
 
     @classmethod
     def of(cls, feature: Feature, points: Floats) -> "Kernel":
-        levels = 0 if feature.kind == "smooth" else len(feature.observed)
+        levels = 0 if feature.kind.is_curved else len(feature.observed)
         return cls(points, feature.observed[0], feature.observed[-1], levels)
 
     def __call__(self, x: Floats) -> Floats:
@@ -115,7 +113,7 @@ class Spline(NamedTuple):
     """A smoothing spline with the kernel Σθⱼ·Kⱼ: θ, the paper's b and c, and η at every row."""
 
     theta: Floats
-    fit: Linear
+    fit: LinearFit
     eta: Floats
 
 
@@ -139,15 +137,15 @@ class KernelSmoother:
         columns, to_c = self._at_one if (theta == 1).all() else self._ridge_form(theta)
         ridge = penalty * np.eye(columns.shape[1])
         guess = None if eta is None else eta[rows]
-        fit = penalised_fit(self.family, self.y[rows], columns[rows], ridge, guess)
-        return Spline(theta, Linear(fit.intercept, to_c @ fit.coefficients), fit(columns))
+        fit = penalised_fit(Target(self.family, self.y[rows]), columns[rows], ridge, guess)
+        return Spline(theta, LinearFit(fit.intercept, to_c @ fit.coefficients), fit(columns))
 
     def one_step(self, penalty: float, caps: Floats, rows: Bools) -> list[Spline]:
         """The spline after the one-step update, for each M in `caps`."""
         _, first, eta = self.smooth(np.ones(len(self.kernels)), penalty, rows)
         components = (self._stack @ first.coefficients)[self._index]
         norms = first.coefficients @ components[self.points]
-        normal = normal_equations(self.family, self.y[rows], components[rows], eta[rows])
+        normal = normal_equations(Target(self.family, self.y[rows]), components[rows], eta[rows])
         path = []
         for cap in caps:
             theta = capped_nonnegative(normal.gram, normal.moment - penalty * norms / 2, cap)
@@ -161,13 +159,15 @@ class KernelSmoother:
         losses, eta = [], None
         for penalty in _PENALTIES:
             eta = self.smooth(np.ones(len(self.kernels)), penalty, train, eta).eta
-            losses.append(deviances(self.family, self.y[~train], eta[~train]))
+            losses.append(Target(self.family, self.y[~train]).deviances(eta[~train]))
         return np.array(losses)
 
     def cap_losses(self, penalty: float, caps: Floats, train: Bools) -> Floats:
         """The other rows' deviances after the one-step update, for each M."""
         path = self.one_step(penalty, caps, train)
-        return np.array([deviances(self.family, self.y[~train], spline.eta[~train]) for spline in path])
+        return np.array(
+            [Target(self.family, self.y[~train]).deviances(spline.eta[~train]) for spline in path]
+        )
 
     def _ridge_form(self, theta: Floats) -> tuple[Floats, Floats]:
         """Columns on which the spline's penalty is a plain ridge, and the map back to the paper's c."""

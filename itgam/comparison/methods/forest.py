@@ -69,7 +69,7 @@ class RandomForest(Method):
         forest = RandomForestRegressor(
             self.n_trees // 3 if is_trial else self.n_trees,
             min_samples_leaf=self.min_leaf,
-            max_features=ceil(width / 3 if table.family.name == "gaussian" else np.sqrt(width)),
+            max_features=ceil(np.sqrt(width) if table.family.has_classes else width / 3),
             max_samples=min(table.n_rows, _MAX_ROWS_IN_TRIAL) if is_trial else None,
             oob_score=is_trial,
             random_state=seed,

@@ -11,11 +11,14 @@ from scipy.sparse import block_diag, csr_array
 from itgam.arrays import Floats
 from itgam.checks import check_number
 from itgam.comparison.common.additive import Additive
-from itgam.comparison.common.solvers import corrected_aic, deviances, null_intercept
-from itgam.comparison.common.splines import model_matrix, p_spline
+from itgam.comparison.common.solvers import corrected_aic
+from itgam.comparison.common.splines import model_matrix, penalty_of, rival_basis
 from itgam.comparison.method import Method
-from itgam.gam.basis import Basis, build_basis
-from itgam.gam.design import Design, side_by_side, spans
+from itgam.gam.algebra import side_by_side, spans
+from itgam.gam.basis import Basis, Penalty
+from itgam.gam.design import Design
+from itgam.gam.families.base import NO_SHAPE
+from itgam.gam.fisher_scoring import Target
 from itgam.gam.table import Feature, Table
 
 # A best model after fewer steps shows that the updates were too large, so the penalty is raised.
@@ -69,7 +72,7 @@ class GAMBoost(Method):
             check_number("penalty", self.penalty, 1e-6, whole=False)
         table = design.table
         bases = [learner(feature) for feature in table.features]
-        information = table.family.variance(np.full(table.n_rows, table.y.mean()), np.nan).sum()
+        information = table.family.variance(np.full(table.n_rows, table.y.mean()), NO_SHAPE).sum()
         penalties = information * _PENALTY_FACTORS if self.penalty is None else [self.penalty]
         for penalty in penalties:
             best = self._best(boost(table, bases, penalty))
@@ -93,14 +96,13 @@ class GAMBoost(Method):
 
 def learner(feature: Feature) -> Basis:
     """A feature's columns, with a penalty that leaves none of them free."""
-    basis = (
-        p_spline(feature, degree=2, differences=1) if feature.kind == "smooth" else build_basis(feature, 0)
-    )
-    if basis.penalty is not None:
-        return replace(basis, penalty=basis.penalty + np.diag(np.diag(basis.penalty) == 0))
-    # A ridge on the levels' distances from their mean does not depend on which level is the reference.
-    centring = 1 / (basis.width + 1) if feature.kind == "factor" else 0
-    return replace(basis, penalty=np.eye(basis.width) - centring)
+    basis = rival_basis(feature, degree=2, differences=1)
+    if basis.penalties:
+        matrix = penalty_of(basis) + np.diag(np.diag(penalty_of(basis)) == 0)
+    else:
+        # A ridge on the levels' distances from their mean does not depend on which level is the reference.
+        matrix = np.eye(basis.width) - (1 / (basis.width + 1) if feature.kind.is_categorical else 0)
+    return replace(basis, penalties=(Penalty(matrix, basis.width),))
 
 
 def boost(table: Table, bases: list[Basis], penalty: float) -> Iterator[BoostedModel]:
@@ -108,8 +110,8 @@ def boost(table: Table, bases: list[Basis], penalty: float) -> Iterator[BoostedM
     family, y, n_rows = table.family, table.y, table.n_rows
     columns = side_by_side([np.ones((n_rows, 1)), model_matrix(table, bases)], n_rows)
     positions = spans([1, *(basis.width for basis in bases)])
-    penalties = [np.zeros((1, 1)), *(penalty * np.asarray(basis.penalty) for basis in bases)]
-    coefficients = np.r_[null_intercept(family, y), np.zeros(columns.shape[1] - 1)]
+    penalties = [np.zeros((1, 1)), *(penalty * penalty_of(basis) for basis in bases)]
+    coefficients = np.r_[Target(family, y).mean_intercept(), np.zeros(columns.shape[1] - 1)]
     eta = np.full(n_rows, coefficients[0])
     last_weights = np.zeros(n_rows)  # those at which the information matrix was computed
     # The n × n hat matrix is U·X′ for some U. `hat` holds X′U, which has the same trace and is only p × p.
@@ -117,9 +119,9 @@ def boost(table: Table, bases: list[Basis], penalty: float) -> Iterator[BoostedM
     hat[0, 0] = 1  # the intercept's degree of freedom
     for n_steps in count():
         df = float(np.trace(hat))
-        aic = corrected_aic(family, deviances(family, y, eta).sum(), df, n_rows)
+        aic = corrected_aic(family, Target(family, y).deviances(eta).sum(), df, n_rows)
         yield BoostedModel(n_steps, coefficients.copy(), df, aic)
-        residuals, weights = family.linearise(y, eta, np.nan)
+        residuals, weights = Target(family, y).linearise(eta)
         if np.abs(weights - last_weights).sum() >= _WEIGHT_DRIFT * weights.sum():
             last_weights = weights
             scaled = columns * np.sqrt(weights)[:, None]

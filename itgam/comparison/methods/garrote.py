@@ -9,16 +9,16 @@ from itgam.arrays import Bools, Floats
 from itgam.comparison.common.additive import Additive
 from itgam.comparison.common.full_model import solve_full
 from itgam.comparison.common.solvers import (
-    Linear,
     capped_nonnegative,
-    deviances,
-    fisher_scoring,
     penalised_fit,
 )
+from itgam.comparison.common.splines import penalty_of
 from itgam.comparison.common.tuning import held_out_losses, simplest_good
 from itgam.comparison.method import Method
-from itgam.gam.design import Design, side_by_side, spans
+from itgam.gam.algebra import side_by_side, spans
+from itgam.gam.design import Design
 from itgam.gam.families import Family
+from itgam.gam.fisher_scoring import LinearFit, Target, fisher_scoring
 from itgam.gam.fitting import Solution
 
 
@@ -56,11 +56,13 @@ class Garrote(Method):
             return np.column_stack([columns[:, span] @ coefficients[span] for span in positions])
 
         def losses(train: Bools) -> Floats:
-            refit = penalised_fit(family, y[train], columns[train], penalty, full.linear_predictor[train])
+            refit = penalised_fit(
+                Target(family, y[train]), columns[train], penalty, full.linear_predictor[train]
+            )
             parts = components(refit.coefficients)
             seen, unseen = parts[train], parts[~train]
             garrotes = [shrink(family, y[train], seen, cap) for cap in caps]
-            return np.array([deviances(family, y[~train], garrote(unseen)) for garrote in garrotes])
+            return np.array([Target(family, y[~train]).deviances(garrote(unseen)) for garrote in garrotes])
 
         cap = caps[simplest_good(held_out_losses(y, self.n_folds, losses))]
         intercept, factors = shrink(family, y, components(np.array(full.fit.coefficients[1:])), cap)
@@ -69,10 +71,10 @@ class Garrote(Method):
         return replace(model, intercept=intercept, terms=terms, tuning={"s": float(cap)})
 
 
-def shrink(family: Family, y: Floats, components: Floats, cap: float) -> Linear:
+def shrink(family: Family, y: Floats, components: Floats, cap: float) -> LinearFit:
     """The factors c ≥ 0 with Σc ≤ `cap` that give the least deviance."""
     return fisher_scoring(
-        family, y, components, lambda normal: capped_nonnegative(normal.gram, normal.moment, cap)
+        Target(family, y), components, lambda normal: capped_nonnegative(normal.gram, normal.moment, cap)
     )
 
 
@@ -81,9 +83,7 @@ def penalty_matrix(design: Design, solution: Solution) -> Floats:
     fit, blocks = solution.fit, []
     for (j, k), span, edf in zip(fit.sizes.items(), design.spans(fit.sizes), fit.edfs, strict=True):
         basis = design.basis(j, k)
-        if basis.penalty is None:
-            blocks.append(np.zeros((basis.width, basis.width)))
-        else:
-            trace = np.sum(solution.covariance[span, span] * basis.penalty)
-            blocks.append(basis.penalty * fit.scale * max(basis.width - edf, 0) / max(abs(trace), 1e-100))
+        penalty = penalty_of(basis)
+        trace = np.sum(solution.covariance[span, span] * penalty)
+        blocks.append(penalty * fit.scale * max(basis.width - edf, 0) / max(abs(trace), 1e-100))
     return block_diag(*blocks)

@@ -68,8 +68,8 @@ def lasso_path(hsic: Floats) -> Floats:
 
 def block_hsic(table: Table, blocks: Ints) -> Floats:
     """The normalised HSIC of each two features, with the target last, averaged over `blocks` of rows."""
-    variables = [(feature.values, feature.kind == "factor") for feature in table.features]
-    variables.append((table.y, table.family.name == "binomial"))
+    variables = [(feature.values, feature.kind.is_categorical) for feature in table.features]
+    variables.append((table.y, table.family.has_classes))
     variables = [
         (x if is_label else (x - np.nanmean(x)) / np.nanstd(x), is_label) for x, is_label in variables
     ]

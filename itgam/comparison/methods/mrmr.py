@@ -7,8 +7,10 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.comparison.common.filters import Filter
-from itgam.gam.design import Design, side_by_side, spans
+from itgam.gam.algebra import side_by_side, spans
+from itgam.gam.design import Design
 from itgam.gam.table import Feature, Table
+from itgam.gam.terms.linear import Linear
 
 
 @dataclass(repr=False, eq=False)
@@ -38,9 +40,9 @@ class MRMR(Filter):
 
 def mutual_information(table: Table) -> Floats:
     """The mutual information of each two variables: the features, and then the target."""
-    features = [replace(f, kind="linear") if f.kind == "smooth" else f for f in table.features]
-    design = Design(replace(table, features=(*features, Feature.of("", "linear", table.y))))
-    blocks = [design.block(j, 0).orthonormal for j in range(len(features) + 1)]
+    features = [replace(f, kind=Linear()) if f.kind.is_curved else f for f in table.features]
+    design = Design(replace(table, features=(*features, Feature.of("", Linear(), table.y))))
+    blocks = [design.block(j, design.first_k(j)).orthonormal for j in range(len(features) + 1)]
     columns = side_by_side(blocks, table.n_rows)
     positions = spans([block.shape[1] for block in blocks])
     gram = columns.T @ columns

@@ -1,12 +1,13 @@
 """Selection by smooths whose one penalty can take them to zero (Marra and Wood 2011)."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 from itgam.checks import check_number
 from itgam.comparison.common.additive import Additive
 from itgam.comparison.common.full_model import MIN_EDF, solve_full, without_vanished
 from itgam.comparison.method import Method
 from itgam.gam.design import Design
+from itgam.gam.terms.smooth import Smooth
 
 
 @dataclass(repr=False, eq=False)
@@ -29,5 +30,7 @@ class Shrinkage(Method):
 
     def learn(self, design: Design) -> Additive:
         check_number("min_edf", self.min_edf, 0, whole=False)
-        shrinking = Design(design.table, design.max_k, shrink=True)
+        table, smooth = design.table, Smooth(shrinks=True)
+        features = tuple(replace(f, kind=smooth) if f.kind.is_curved else f for f in table.features)
+        shrinking = Design(replace(table, features=features), design.max_k)
         return without_vanished(shrinking, solve_full(shrinking).fit, self.min_edf)

@@ -39,7 +39,7 @@ class Stepwise(Method):
 def _drop(fitter: Fitter, fit: Fit) -> Fit | None:
     """The first fit with one term fewer that improves AIC, trying the least significant term first."""
     for p_value, j in sorted(zip(fit.p_values, fit.subset, strict=True), reverse=True):
-        is_smooth = fit.sizes[j] > 0
+        is_smooth = fitter.table.features[j].kind.is_curved
         if not (is_smooth and p_value < _CERTAIN_P_VALUE):
             (smaller,) = fitter.fit([minus(fit.subset, j)])
             if smaller.aic < fit.aic:

@@ -5,12 +5,13 @@ of them. With the least edf that those subsets can have, that bounds their score
 proof also drops each feature that cannot be significant in a subset that beats the best.
 """
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from itgam.cluster.jobs import Job, Lost
-from itgam.gam.fitting import Fit, fit_job
+from itgam.gam.fitting import Fit
 from itgam.gam.table import Subset
 from itgam.selection.proof.bounds import least_deviance
 from itgam.selection.proof.certificate import Certificate
@@ -19,11 +20,14 @@ from itgam.selection.scorer import Candidate, Scorer, minus, plus
 from itgam.selection.search.forecast import Forecaster
 from itgam.selection.search.guided import Guide
 
-_SECONDS = 60  # as forecast from the shape of the table, so the budget is still a count
-_BATCH = 32
+_BUDGETS = (32, 500)  # the fewest and the most fits that a proof gets by default
+_CELLS = 2e8  # of all its model matrices together, which mgcv fits in about a minute
+_BATCH = 32  # fits between looks at the best score; enough to keep a cluster busy
 _LAST_TRY = 12  # fits that look for a better subset, once the proof is plainly past its budget
-_NODES_PER_FIT = 40
-_MOST_DOUBT = 9  # of χ²
+_NODES_PER_FIT = 40  # about as many as take the time of one fit
+_MOST_DOUBT = 9  # of χ²: about the statistic that a term needs to be significant
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,12 @@ def certify(scorer: Scorer, budget: int | None, is_polished: bool) -> Certificat
     """
     if reason := _why_unprovable(scorer):
         return Certificate(reason=reason)
-    affordable = _SECONDS / fit_job(scorer.fitter.table, scorer.best().subset).seconds
-    return _Proof(scorer, budget or int(np.clip(affordable, 32, 500))).run(is_polished)
+    cells = scorer.fitter.table.n_rows * scorer.fitter.screen.width(scorer.best().subset)
+    budget = budget or int(np.clip(_CELLS / cells, *_BUDGETS))
+    logger.info("Proving the best subset, in at most about %d fits", budget)
+    certificate = _Proof(scorer, budget).run(is_polished)
+    logger.info("%s It took %d bounds.", certificate, certificate.n_bounds)
+    return certificate
 
 
 def anticipate_proof(scorer: Scorer) -> None:
@@ -78,12 +86,14 @@ class _Proof:
 
     def __init__(self, scorer: Scorer, budget: int) -> None:
         self.scorer, self.fitter, self.budget = scorer, scorer.fitter, budget
-        self.is_gaussian = self.fitter.table.family.name == "gaussian"
+        self.is_least_squares = self.fitter.table.family.is_least_squares
         self.nodes_left, self.n_bounds = _NODES_PER_FIT * budget, 0
         self.sizes: dict[int, int] = {}
-        # A smooth keeps its straight line. Where concurvity is allowed, a term may duplicate another.
+        # Where any concurvity is allowed, a term may duplicate another and so have no edf of its own.
+        may_duplicate = scorer.rules.max_concurvity >= 0.999
+        features, design = self.fitter.table.features, self.fitter.design
         self.least_edfs = [
-            (1 if k else self.fitter.design.basis(j, k).own_width) * (scorer.rules.max_concurvity < 0.999)
+            0 if may_duplicate else features[j].kind.least_edf(design.basis(j, k))
             for j, k in enumerate(self.fitter.first_sizes)
         ]
 
@@ -101,6 +111,7 @@ class _Proof:
         nodes = [self.root]
         while nodes:
             leaves, claims, unvisited = self._branch(nodes)
+            logger.debug("Open: %d subsets to fit, %d branches to bound", len(leaves), len(claims))
             # A subset whose k is raised takes several calls of mgcv, and each of them counts.
             calls = [fit.calls for fit in fitter.fits.values()][n_before:]
             fits_left = max(0, int((self.budget - sum(calls)) / np.mean(calls or 1)))
@@ -126,7 +137,7 @@ class _Proof:
     def _sizes(self) -> dict[int, int]:
         """The premise: the largest k that any fit gave a feature, or that the residuals call for."""
         sizes = dict(enumerate(self.fitter.first_sizes))
-        sizes |= {j: self.fitter.design.largest_k(j) for j in self.fitter.oscillating(self._reference())}
+        sizes |= {j: self.fitter.design.largest_k(j) for j in self.fitter.outgrowing(self._reference())}
         for known in (self.sizes, *(fit.sizes for fit in self.fitter.fits.values())):
             sizes |= {j: k for j, k in known.items() if k > sizes[j]}
         return sizes
@@ -154,12 +165,14 @@ class _Proof:
         return replace(node, optional=tuple(passing))
 
     def _edf(self, node: _Node) -> int:
-        return 1 + sum(self.least_edfs[j] for j in node.chosen)
+        family = self.fitter.table.family
+        return family.n_predictors * (family.has_intercept + sum(self.least_edfs[j] for j in node.chosen))
+
+    def _deviance_to_beat(self, node: _Node) -> float:
+        return self.scorer.objective.deviance_for(self.best.score, self._edf(node))
 
     def _beats_best(self, node: _Node, deviance: float) -> bool:
-        return (
-            not self.best.admissible or self.scorer.objective.at(deviance, self._edf(node)) > self.best.score
-        )
+        return not self.best.admissible or deviance < self._deviance_to_beat(node)
 
     def _expected_deviance(self, node: _Node) -> float:
         if node.is_checked:
@@ -172,10 +185,10 @@ class _Proof:
 
     def _insignificant(self, node: _Node) -> Subset:
         """The features that cannot be significant in any of a node's subsets that beats the best."""
-        if not (self.is_gaussian and self.best.admissible):
+        if not (self.is_least_squares and self.best.admissible):
             return ()
         scorer, union = self.scorer, node.union
-        deviance = scorer.objective.deviance_for(self.best.score, self._edf(node))
+        deviance = self._deviance_to_beat(node)
         excess = deviance - self.problem.least_deviance(union)
         # This is about what the bound adds to each statistic, so past it there is nothing to gain.
         if excess * sum(self.problem.widths[j] for j in union) > _MOST_DOUBT * deviance:
@@ -210,7 +223,7 @@ class _Proof:
         while stack and self.nodes_left > 0 and len(leaves) <= 2 * self.budget:
             node = stack.pop()
             known = None if node.optional else self.scorer.known(node.chosen)
-            if (known and not known.fit.failure) or not self._beats_best(node, node.proved):
+            if (known and not known.is_undecided) or not self._beats_best(node, node.proved):
                 continue
             if not self._beats_best(node, self._expected_deviance(node)):
                 claims.append(node)
@@ -230,7 +243,7 @@ class _Proof:
 
     def _still_open(self, nodes: list[_Node], in_full: bool = False) -> list[_Node]:
         """Prove the nodes' bounds, on the cluster unless they are Gaussian, and keep those left open."""
-        if self.is_gaussian:
+        if self.is_least_squares:
             bounds = {i: self._expected_deviance(node) for i, node in enumerate(nodes)}
         else:
             bounds = dict(self.fitter.pool.run(least_deviance, [self._job(node, in_full) for node in nodes]))
@@ -248,7 +261,7 @@ class _Proof:
 
     def _job(self, node: _Node, in_full: bool) -> Job:
         table, sizes = self.fitter.table, {j: self.sizes[j] for j in node.union}
-        goal = None if in_full else self.scorer.objective.deviance_for(self.best.score, self._edf(node))
+        goal = None if in_full or not self.best.admissible else self._deviance_to_beat(node)
         seconds = 0.001 + 2e-10 * table.n_rows * (20 + sum(sizes.values())) ** 2
         return Job(f"bound: {' + '.join(table.names(sizes))}", (self._reference(), sizes, goal), seconds)
 
@@ -257,7 +270,9 @@ class _Proof:
         if len(nodes) > self.budget:  # one loose bound then stands for them all
             nodes = [self.root]
         still_open = self._still_open(nodes + failed, in_full=True)
-        premise = {table.features[j].name: k for j, k in self.sizes.items() if k}
+        premise = {
+            table.features[j].name: k for j, k in self.sizes.items() if table.features[j].kind.is_curved
+        }
         if not self.best.admissible:
             return Certificate(False, np.nan, premise, "no admissible subset was found", self.n_bounds)
         if not still_open:
@@ -266,5 +281,5 @@ class _Proof:
         reason = f"{cause} leave more subsets open than the budget of {self.budget} fits covers"
         if not cause:
             names = " + ".join(table.names(still_open[0].chosen))
-            reason = f"{names} could not be fitted, and its bound does not rule it out"
+            reason = f"{names} could not be fitted and tested, and its bound does not rule it out"
         return Certificate(False, ceiling - self.best.score, premise, reason, self.n_bounds)

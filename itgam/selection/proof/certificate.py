@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from itgam.schema import stored
 
+
+@stored("Certificate", "certified", "gap", "premise", "reason", "n_bounds")
 @dataclass(frozen=True)
 class Certificate:
     """What was proved about the selected subset.

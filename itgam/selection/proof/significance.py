@@ -20,8 +20,7 @@ from scipy.linalg import eigh
 from scipy.special import chdtrc
 
 from itgam.arrays import Floats, Ints
-from itgam.gam.concurvity import invert_gram
-from itgam.gam.design import spans
+from itgam.gam.algebra import invert_gram, spans
 from itgam.gam.table import Subset
 from itgam.selection.quadratic import Quadratic
 
@@ -75,7 +74,7 @@ class PValueBound:
         roots = (1 + penalties / inflation) ** -0.5
         radii = np.linalg.eigvalsh(roots[:, :, None] * spread * roots[:, None, :])[:, -1].clip(min=0)
         wald = (np.linalg.norm(roots * (to_own @ coefficients), axis=1) + np.sqrt(reach * radii)) ** 2
-        stretch = np.where((degrees > 1) & bool(self._problem.sizes[j]), _FRACTIONAL_RANK, 1)
+        stretch = np.where((degrees > 1) & penalties.any(), _FRACTIONAL_RANK, 1)
         p_values = (chdtrc(degrees, wald) + chdtrc(degrees, stretch * wald)) / 2
         return min(float(p_values.min()), _LARGEST_P) - _DAVIES_ERROR
 
@@ -86,7 +85,7 @@ class PValueBound:
         if np.linalg.cond(gram) > _LARGEST_INFLATION**2:  # the weights all but leave out some of its rows
             return None
         roughness, directions = eigh(penalty, gram)
-        if not self._problem.sizes[j]:
+        if not penalty.any():
             return _Spectrum(directions.T @ gram, np.array([width]), np.zeros((1, width)))
         grid = np.r_[0, np.geomspace(1e-2, 1e12, 600)][:, None] * (roughness / roughness[-1]).clip(min=0)
         degrees, edfs = np.arange(1, width), (1 / (1 + grid)).sum(axis=1)

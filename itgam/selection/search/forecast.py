@@ -29,7 +29,7 @@ class Forecaster:
     def __init__(self, scorer: Scorer, reference: Fit) -> None:
         fitter = scorer.fitter
         self.scorer, self.reference = scorer, reference
-        sizes = {j: fitter.design.largest_k(j) for j in fitter.oscillating(reference)} | reference.sizes
+        sizes = {j: fitter.design.largest_k(j) for j in fitter.outgrowing(reference)} | reference.sizes
         self._problem = fitter.problem(reference, sizes)
         self._known: dict[Subset, Forecast] = {}
         # A forecast p-value is rough, so a term is given up only when it is well short of the level.
@@ -43,12 +43,12 @@ class Forecaster:
     def _forecast(self, subset: Subset) -> Forecast:
         table = self.scorer.fitter.table
         rss, gains = self._problem.gains(subset)
-        is_known = table.family.known_scale
+        is_known = not table.family.has_scale
         scale = 1.0 if is_known else rss / max(1, table.n_rows - sum(map(len, gains)) - 1)
         edf, p_values, kept_gains = 1, [], []
         for j, gain in zip(subset, gains, strict=True):
             degrees = np.arange(1, len(gain) + 1)
-            if not self._problem.sizes[j]:  # only a smooth can leave columns unused
+            if not self._problem.is_curved[j]:
                 degrees, gain = degrees[-1:], gain[-1:]
             chi2 = gain / scale
             net = chi2 - _WORTH_A_COLUMN * degrees

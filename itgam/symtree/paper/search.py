@@ -9,6 +9,7 @@ import numpy as np
 
 from itgam.checks import check_number
 from itgam.errors import InputError
+from itgam.schema import stored
 from itgam.symtree.budget import Budget
 from itgam.symtree.expression.operators import Grammar, interaction, inverse_interaction, transformation
 from itgam.symtree.expression.terms import Term, variable
@@ -24,6 +25,7 @@ EXACT_ERROR = 1e-11
 _MAX_BYTES = 4e8
 
 
+@stored("PaperSettings", "tau", "min_inverse", "min_transform", "levels", "folds")
 @dataclass(frozen=True)
 class PaperSettings:
     """The settings of ``search="paper"``.

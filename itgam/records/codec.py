@@ -1,43 +1,13 @@
-"""Fitted models as JSON and arrays, and back. Only the types listed here can be built from a file."""
+"""Fitted models as JSON and arrays, and back. Only declared types can be built from a file."""
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from itgam.data.columns import Column
-from itgam.data.products import Product
-from itgam.gam.basis import Basis
-from itgam.gam.families import Family, get_family
-from itgam.gam.model import FittedGAM, Term
-from itgam.gam.response import Response
-from itgam.hybrid.pieces import Piece
-from itgam.selection.proof.certificate import Certificate
-from itgam.selection.result import Selection
-from itgam.selection.scorer import Rules
-from itgam.symtree.formula import Formula
-from itgam.symtree.paper.search import PaperSettings
-
-# The names of these types and of their fields are part of the format.
-_RECORDS: dict[str, Any] = {
-    record.__name__: record
-    for record in (
-        Basis,
-        Certificate,
-        Column,
-        FittedGAM,
-        PaperSettings,
-        Piece,
-        Product,
-        Response,
-        Rules,
-        Selection,
-        Term,
-    )
-}
+from itgam.schema import RECORDS, record_of
 
 
 def encode(value: Any, store: Callable[[np.ndarray], str]) -> Any:
@@ -54,14 +24,6 @@ def encode(value: Any, store: Callable[[np.ndarray], str]) -> Any:
         return {"type": "float", "value": str(value)}
     if isinstance(value, bool | int | float | str):
         return value
-    if isinstance(value, Family):
-        return {"type": "Family", "name": value.name}
-    if isinstance(value, Formula):
-        return {"type": "Formula", "value": value.to_dict()}
-    if type(value) in _RECORDS.values():
-        return {"type": type(value).__name__} | {
-            f.name: encode(getattr(value, f.name), store) for f in fields(value)
-        }
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "biuf":
             return {"type": "array", "file": store(value)}
@@ -74,11 +36,14 @@ def encode(value: Any, store: Callable[[np.ndarray], str]) -> Any:
         return {"type": "table", "index": value.index.name, "columns": columns}
     if isinstance(value, dict):
         return {"type": "dict", "keys": each(value), "values": each(value.values())}
-    if isinstance(value, tuple):
+    if type(value) is tuple:
         return {"type": "tuple", "items": each(value)}
     if isinstance(value, list | set | range | pd.Index):
         return each(value)
-    raise TypeError(f"A {type(value).__name__} cannot be stored in a model file.")
+    record = record_of(value)
+    if hasattr(record.cls, "from_dict"):  # a formula, which has its own nested form
+        return {"type": record.name, "value": value.to_dict()}
+    return {"type": record.name} | {key: encode(item, store) for key, item in record.read_from(value).items()}
 
 
 def decode(data: Any, fetch: Callable[[str], np.ndarray], functions: Iterable[Any] = ()) -> Any:
@@ -92,10 +57,6 @@ def decode(data: Any, fetch: Callable[[str], np.ndarray], functions: Iterable[An
     match data["type"]:
         case "float":
             return float(data["value"])
-        case "Family":
-            return get_family(data["name"])
-        case "Formula":
-            return Formula.from_dict(data["value"], functions)
         case "array":
             return fetch(data["file"])
         case "labels":
@@ -109,5 +70,8 @@ def decode(data: Any, fetch: Callable[[str], np.ndarray], functions: Iterable[An
             return dict(zip(each(data["keys"]), each(data["values"]), strict=True))
         case "tuple":
             return tuple(each(data["items"]))
-    values = {name: decode(item, fetch, functions) for name, item in data.items() if name != "type"}
-    return _RECORDS[data["type"]](**values)
+    record = RECORDS[data["type"]]
+    if hasattr(record.cls, "from_dict"):
+        return record.cls.from_dict(data["value"], functions)
+    values = {key: decode(item, fetch, functions) for key, item in data.items() if key != "type"}
+    return record.cls(**record.by_attribute(values))

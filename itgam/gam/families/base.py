@@ -1,0 +1,190 @@
+"""What the rest of itgam knows of a family. No other file tests a family by its name."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize_scalar
+
+from itgam.arrays import Bools, Floats
+from itgam.data.columns import as_numbers, first_cell
+from itgam.errors import InputError
+from itgam.gam.families.links import LOG, Link
+from itgam.gam.families.units import Units
+from itgam.metrics import amount_metrics
+from itgam.schema import stored
+
+if TYPE_CHECKING:
+    from itgam.gam.families.bounds import Bound
+
+FAMILIES: dict[str, type["Family"]] = {}
+
+
+class Family(ABC):
+    """The distribution of a target, with its link.
+
+    In every method `y` has a row for each observation, and two columns for a target such as a time with
+    its event. `eta` includes the offset, and has a column for each linear predictor if there are several.
+    `shape` is what mgcv estimates beside the scale, such as θ, and is empty for most families.
+
+    Attributes
+    ----------
+    name : str
+        What users call it. Giving a subclass a name adds it to the families.
+    other_names : tuple of str
+    r_call : str
+        mgcv's family, as R code.
+    fitters : tuple of str
+        The functions of mgcv to try, in order.
+    link : Link
+    domain : str
+        The values that a target may have, in words.
+    has_classes : bool
+        Whether the target is a class, coded from 0 up.
+    has_scale : bool
+        Whether a scale is estimated. Weights are then precisions, and otherwise frequencies.
+    has_intercept : bool
+    is_least_squares : bool
+        Whether the working problem is the model itself, so that one Gram matrix serves every fit.
+    shape_names : tuple of str
+        What each shape parameter is called.
+    score_name : str
+        What the default score is called.
+    bound : Bound or None
+        A deviance that no fit on some columns can go below. Without one there is no certificate.
+    """
+
+    name: ClassVar[str]
+    other_names: ClassVar[tuple[str, ...]] = ()
+    r_call: str
+    fitters: ClassVar[tuple[str, ...]] = ("bam", "gam")
+    link: ClassVar[Link]
+    domain: ClassVar[str]
+    has_classes: ClassVar[bool] = False
+    has_scale: ClassVar[bool] = False
+    has_intercept: ClassVar[bool] = True
+    is_least_squares: ClassVar[bool] = False
+    shape_names: ClassVar[tuple[str, ...]] = ()
+    score_name: ClassVar[str] = "adjusted likelihood R²"
+    bound: ClassVar["Bound | None"] = None
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            FAMILIES[cls.name] = stored(f"family:{cls.name}")(cls)
+
+    # The target
+
+    @abstractmethod
+    def accepts(self, y: Floats) -> Bools:
+        """Which rows of a target the family can have."""
+
+    def encode(self, y: pd.Series) -> Floats:
+        """A target that has no missing values, as numbers that the family can have."""
+        is_labels = not pd.api.types.is_numeric_dtype(y) and pd.to_numeric(y, errors="coerce").isna().all()
+        if is_labels and y.nunique() == 2:
+            raise InputError(f"The target {y.name!r} holds two labels, not numbers. Use a classifier for it.")
+        values = as_numbers(y)
+        if not (accepted := self.accepts(values)).all():
+            raise InputError(
+                f"{first_cell(y, ~accepted)}, but a target of the {self.name} family takes "
+                f"{self.domain}. Choose another family, or correct those rows."
+            )
+        return values
+
+    @property
+    def takes_exposure(self) -> bool:
+        """Whether the mean is proportional to an exposure whose logarithm is the offset."""
+        return self.link is LOG
+
+    @property
+    def n_predictors(self) -> int:
+        """The number of linear predictors. Each has every term."""
+        return 1
+
+    @abstractmethod
+    def draw(self, eta: Floats, shape: Floats, scale: float, random: np.random.Generator) -> Floats:
+        """A simulated target, for rows of weight 1."""
+
+    # The R call
+
+    def units(self, y: Floats, weights: Floats) -> Units:
+        """The units to fit in."""
+        return Units()
+
+    def r_arguments(self, y: Floats, weights: Floats) -> dict[str, Any]:
+        """The ``family``, ``y`` and ``weights`` that mgcv is called with."""
+        return {"family": self.r_call, "y": y, "weights": weights}
+
+    # The likelihood
+
+    @abstractmethod
+    def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        """Each row's part of the deviance."""
+
+    def deviance(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> float:
+        return float(self.deviances(y, eta, weights, shape).sum())
+
+    @abstractmethod
+    def misfit(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> float:
+        """−2 times the log-likelihood, with any scale at its maximum. It scores every model."""
+
+    def null_deviance(self, y: Floats, offset: Floats, weights: Floats, shape: Floats) -> float:
+        """The deviance of the intercept and the offset alone. Deviances compare only at one shape."""
+        start = self.link.apply(np.average(y, weights=weights, keepdims=True)).item() - offset.mean()
+        least = minimize_scalar(lambda a: self.deviance(y, offset + a, weights, shape), (start, start + 0.1))
+        return float(least.fun)
+
+    @property
+    def n_nuisance(self) -> int:
+        """The parameters beside the coefficients, which AIC counts too."""
+        return self.has_scale + len(self.shape_names)
+
+    def sample_size(self, weights: Floats) -> float:
+        """How many observations the rows stand for."""
+        return len(weights) if self.has_scale else float(weights.sum())
+
+    # The working problem
+
+    @abstractmethod
+    def variance(self, mu: Floats, shape: Floats) -> Floats:
+        """The variance function."""
+
+    def linearise(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> tuple[Floats, Floats]:
+        """The working residuals and weights of one step of Fisher scoring from `eta`."""
+        mu = self.link.inverse(eta)
+        derivative = self.link.derivative(mu)
+        return (y - mu) / derivative, weights * derivative**2 / self.variance(mu, shape)
+
+    # What people read
+
+    def probabilities(self, mean: Floats) -> Floats:
+        """A column for each class, from the expected target."""
+        raise InputError(f"A {self.name} model has no classes. Use predict().")
+
+    def metrics(self, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
+        """Scores of predicted means, the main one first."""
+        return amount_metrics(y, predicted, weights)
+
+    def describe(self, shape: Floats) -> str:
+        """The family with its shape and link, in words."""
+        shapes = ", ".join(
+            f"{name} = {value:.4g}" for name, value in zip(self.shape_names, shape, strict=True)
+        )
+        return f"{self.name} family{f' ({shapes})' if shapes else ''}, {self.link.name} link"
+
+
+class DevianceFamily(Family):
+    """A family without a shape. Its likelihood follows from the deviance, which compares between fits."""
+
+    score_name = "adjusted deviance R²"
+
+    @abstractmethod
+    def misfit_at(self, deviance: float, y: Floats, weights: Floats) -> float:
+        """The `misfit` of any fit with this deviance. It rises with the deviance."""
+
+    def misfit(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> float:
+        return self.misfit_at(self.deviance(y, eta, weights, shape), y, weights)
+
+
+NO_SHAPE: Floats = np.empty(0)

@@ -1,0 +1,57 @@
+"""One of two classes."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from itgam.arrays import Bools, Floats
+from itgam.gam.families.base import DevianceFamily
+from itgam.gam.families.bounds import DualBound
+from itgam.gam.families.links import LOGIT
+from itgam.metrics import class_metrics
+
+_LARGEST_ETA = 30  # as in R: past it a probability is 0 or 1 to rounding, and its variance would vanish
+
+
+class _Bound(DualBound):
+    def derivatives(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        mu = expit(eta)
+        return mu - y, mu * (1 - mu)
+
+    def eta_at(self, y: Floats, gradient: Floats) -> Floats:
+        return logit(y + gradient)
+
+
+class Binomial(DevianceFamily):
+    name = "binomial"
+    r_call = "binomial()"
+    link = LOGIT
+    domain = "0 or 1"
+    has_classes = True
+    score_name = "adjusted McFadden R²"
+    bound = _Bound()
+
+    def accepts(self, y: Floats) -> Bools:
+        return (y == 0) | (y == 1)
+
+    def draw(self, eta: Floats, shape: Floats, scale: float, random: np.random.Generator) -> Floats:
+        return random.binomial(1, expit(eta)).astype(float)
+
+    def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        # Taken from η, it is finite even where a probability rounds to 0 or 1.
+        return 2 * weights * (np.logaddexp(0, eta) - y * eta)
+
+    def misfit_at(self, deviance: float, y: Floats, weights: Floats) -> float:
+        # R's own binomial AIC rounds the weights, so that a weight of 0.49 would count for nothing.
+        return deviance
+
+    def variance(self, mu: Floats, shape: Floats) -> Floats:
+        return mu * (1 - mu)
+
+    def linearise(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> tuple[Floats, Floats]:
+        return super().linearise(y, np.clip(eta, -_LARGEST_ETA, _LARGEST_ETA), weights, shape)
+
+    def probabilities(self, mean: Floats) -> Floats:
+        return np.column_stack([1 - mean, mean])
+
+    def metrics(self, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
+        return class_metrics(y, predicted, weights)

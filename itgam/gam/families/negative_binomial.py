@@ -1,0 +1,41 @@
+"""Counts with overdispersion."""
+
+import numpy as np
+from scipy.special import betaln, xlogy
+
+from itgam.arrays import Bools, Floats
+from itgam.gam.families.base import Family
+from itgam.gam.families.links import LOG
+from itgam.gam.families.poisson import COUNTS, is_count
+
+
+class NegativeBinomial(Family):
+    name = "negative_binomial"
+    other_names = ("nb",)
+    r_call = "nb()"
+    link = LOG
+    domain = COUNTS
+    shape_names = ("θ",)
+
+    def accepts(self, y: Floats) -> Bools:
+        return is_count(y)
+
+    def draw(self, eta: Floats, shape: Floats, scale: float, random: np.random.Generator) -> Floats:
+        (theta,) = shape
+        return random.negative_binomial(theta, theta / (theta + np.exp(eta))).astype(float)
+
+    def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        (theta,), mu = shape, LOG.inverse(eta)
+        return (
+            2 * weights * (xlogy(y, y) - y * eta - (y + theta) * (np.log1p(y / theta) - np.log1p(mu / theta)))
+        )
+
+    def misfit(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> float:
+        (theta,), mu = shape, LOG.inverse(eta)
+        # In this form it keeps its digits when θ is huge, as it is for counts that are Poisson.
+        coefficient = -betaln(theta, y + 1) - np.log(theta + y)
+        rows = coefficient + y * (eta - np.log(theta)) - (y + theta) * np.log1p(mu / theta)
+        return float(-2 * weights @ rows)
+
+    def variance(self, mu: Floats, shape: Floats) -> Floats:
+        return mu + mu**2 / shape[0]

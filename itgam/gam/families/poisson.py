@@ -1,0 +1,48 @@
+"""Counts whose variance is their mean."""
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from itgam.arrays import Bools, Floats
+from itgam.gam.families.base import DevianceFamily
+from itgam.gam.families.bounds import DualBound
+from itgam.gam.families.links import LOG
+
+COUNTS = "whole numbers from 0 up"
+
+
+def is_count(y: Floats) -> Bools:
+    return (y >= 0) & (y == np.round(y))
+
+
+class _Bound(DualBound):
+    def derivatives(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        mu = LOG.inverse(eta)
+        return mu - y, mu
+
+    def eta_at(self, y: Floats, gradient: Floats) -> Floats:
+        return np.log(y + gradient)
+
+
+class Poisson(DevianceFamily):
+    name = "poisson"
+    r_call = "poisson()"
+    link = LOG
+    domain = COUNTS
+    bound = _Bound()
+
+    def accepts(self, y: Floats) -> Bools:
+        return is_count(y)
+
+    def draw(self, eta: Floats, shape: Floats, scale: float, random: np.random.Generator) -> Floats:
+        return random.poisson(np.exp(eta)).astype(float)
+
+    def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        return 2 * weights * (xlogy(y, y) - y * eta - y + LOG.inverse(eta))
+
+    def misfit_at(self, deviance: float, y: Floats, weights: Floats) -> float:
+        saturated = weights @ (xlogy(y, y) - y - gammaln(y + 1))
+        return float(deviance - 2 * saturated)
+
+    def variance(self, mu: Floats, shape: Floats) -> Floats:
+        return mu
