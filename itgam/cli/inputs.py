@@ -27,8 +27,10 @@ def read_rows(
     training = _rows(read(path, reading), target, weights)
     if test_path is None:
         return training, None
-    columns, _ = describe_columns(pd.concat([part for part in training if part is not None], axis=1))
+    whole = pd.concat([part for part in training if part is not None], axis=1)
+    columns, _ = describe_columns(whole, keep_row_numbers=True)
     table = read(test_path, replace(reading, exclude=None, categorical=None, numeric=None), columns)
+    table.attrs = whole.attrs  # Its units have been checked, and what was declared holds for it too.
     try:
         return training, _rows(table, target, weights)
     except InputError as error:

@@ -12,7 +12,8 @@ from pandas.api.types import infer_dtype, is_complex_dtype, is_numeric_dtype, is
 
 from itgam.arrays import Floats
 from itgam.data import times
-from itgam.data.remarks import written_unit
+from itgam.data.identifiers import looks_like_row_numbers
+from itgam.data.remarks import declared_numeric, written_unit
 from itgam.errors import InputError
 from itgam.schema import stored
 
@@ -21,6 +22,12 @@ Kind = Literal["number", "date", "category"]
 MAX_LEVELS = 500
 # The unit of a column of durations. They are counted in days.
 DURATION = "duration"
+# An identifier tells nearly all rows apart. The rest allows for a few that were entered twice or lack it.
+_LEAST_DISTINCT = 0.95
+_ROW_NUMBERS = (
+    "looks like a row number or a running identifier. To use it, name it in kinds for a GAM, in keep for "
+    "SymTree, or after --numeric in a command"
+)
 
 
 @stored("Column", "name", "kind", "levels", "unit", "largest", "zoned")
@@ -131,7 +138,12 @@ class Column:
 
 
 def describe_columns(
-    frame: pd.DataFrame, categorical: Collection[str] = ()
+    frame: pd.DataFrame,
+    categorical: Collection[str] = (),
+    keep: Collection[str] = (),
+    *,
+    keep_row_numbers: bool = False,
+    target: Floats | None = None,
 ) -> tuple[list[Column], dict[str, str]]:
     """Sort a training table's columns into those that a model can use and those it cannot.
 
@@ -140,6 +152,12 @@ def describe_columns(
     frame : DataFrame
     categorical : collection of str
         Columns to treat as categories, whatever they hold.
+    keep : collection of str
+        Columns that the user has asked for, which are never taken for identifiers.
+    keep_row_numbers : bool
+        Take no numeric column for an identifier.
+    target : array, optional
+        The target as numbers. It exposes the row numbers of a sorted table under a name such as x0.
 
     Returns
     -------
@@ -151,8 +169,11 @@ def describe_columns(
     for name in frame.columns:
         values = frame[name]
         column = describe_column(frame, name, "category" if name in categorical else _kind(values))
-        if len(column.levels) > max(20, values.count() / 2):
+        # With under two rows to a label, no effect can be told from noise. Short tables are spared.
+        if len(column.levels) > max(20, values.count() / 2) and name not in keep:
             left_out[name] = f"looks like an identifier ({len(column.levels):,} different labels)"
+            if all(map(str.isdecimal, column.levels)):
+                left_out[name] += ". If they are measurements, make the column numeric"
         elif len(column.levels) > MAX_LEVELS:
             raise InputError(
                 f"Column {name!r} has {len(column.levels):,} levels, and the limit is {MAX_LEVELS}. Its "
@@ -163,7 +184,10 @@ def describe_columns(
             left_out[name] = "constant" if values.count() else "empty"
         else:
             columns.append(column)
-    return columns, left_out
+    if not keep_row_numbers:
+        counters = _row_numbers(frame, columns, {*keep, *declared_numeric(frame)}, target)
+        left_out |= dict.fromkeys(counters, _ROW_NUMBERS)
+    return [column for column in columns if column.name not in left_out], left_out
 
 
 def describe_column(frame: pd.DataFrame, name: str, kind: Kind) -> Column:
@@ -236,6 +260,29 @@ def stray_word(values: pd.Series, is_bad: NDArray[np.bool_], expected: str) -> I
     )
 
 
+def are_codes(cells: pd.Series, is_text: bool) -> bool:
+    """Whether a column's digits are codes, such as postcodes, and no measurements.
+
+    Parameters
+    ----------
+    cells : Series of str
+        With no missing value.
+    is_text : bool
+        Whether someone chose to store them as text. In a CSV file, only leading zeros show that.
+    """
+    if is_text and cells.str.isdecimal().all():
+        return True
+    padded = cells[cells.str.startswith("0")]
+    padded = padded[padded.str.isdecimal() & (padded != "0")]
+    if padded.empty:
+        return False
+    is_digits = cells.str.isdecimal()
+    if cells[~is_digits].str.fullmatch(r"[-+]?[\d.,]*\d").any():
+        return False
+    # A single 07 among 5 and 12 is a way of typing 7.
+    return len(padded) > 1 or bool(len(padded.iloc[0]) <= cells[is_digits].str.len().min())
+
+
 def words_are_slips(counts: NDArray[np.int64], is_value: NDArray[np.bool_]) -> bool:
     """Whether a column of values and words holds measurements with slips in it, and not labels.
 
@@ -253,6 +300,27 @@ def words_are_slips(counts: NDArray[np.int64], is_value: NDArray[np.bool_]) -> b
     # In a short table one slip is already more than a tenth. Slips differ from labels in not being repeated.
     lone_words = 0 < words < values and (counts[~is_value] == 1).all()
     return bool(many_values or few_words or lone_words)
+
+
+def _row_numbers(
+    frame: pd.DataFrame, usable: list[Column], keep: Collection[str], target: Floats | None
+) -> list[str]:
+    if len(usable) < 2:  # A table's only input is meant as one.
+        return []
+    suspects = [
+        column.name
+        for column in usable
+        if column.name not in keep
+        and column.kind == "number"
+        and not column.unit
+        and looks_like_row_numbers(column.name, column.encode(frame), target)
+    ]
+    if not suspects:
+        return []
+    # Copies of whole rows, as in a bootstrap sample, repeat an identifier too.
+    rows = [column.encode(frame) for column in usable] + ([] if target is None else [target])
+    n_distinct = (~pd.DataFrame(dict(enumerate(rows)), copy=False).duplicated()).sum()
+    return [name for name in suspects if frame[name].nunique() >= _LEAST_DISTINCT * n_distinct]
 
 
 def _parsed(values: pd.Series) -> Floats:
@@ -278,7 +346,8 @@ def _kind(values: pd.Series) -> Kind:
     is_date = times.is_iso_date(cells)
     if is_date.any() and (is_date.all() or words_are_slips(counts.to_numpy(), is_date)):
         return "date"
-    # A few numerals and nothing else are codes that someone made text on purpose.
+    if content == "string" and are_codes(values.dropna().astype("str"), is_text=True):
+        return "category"
     is_numeral = np.isfinite(_parsed(cells))
     return "number" if words_are_slips(counts.to_numpy(), is_numeral) else "category"
 

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
@@ -16,7 +17,7 @@ from itgam.arrays import Floats
 from itgam.data.columns import describe_columns
 from itgam.data.frames import prediction_frame, training_frame
 from itgam.data.targets import sample_weights, target_series
-from itgam.errors import InputError
+from itgam.errors import InputError, unknown_name
 from itgam.progress import progress_bar
 from itgam.records.writing import save
 from itgam.schema import stored
@@ -65,6 +66,8 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
         Whether ``"beam"`` may go beyond plain IT terms, to products, inner constants and ratios.
     start_terms : sequence, optional
         Terms to start from, such as ``["x", {"x": 2, "y": -1}, ("sin", "t")]``. The search may drop them.
+    keep : sequence of str, optional
+        Columns to use though they look like row numbers or identifiers.
     poles : {"exact", "never", "always"}, optional
         When a term may be unbounded inside the range of the training rows. ``"exact"``, the default for
         ``"beam"``, allows it only in a formula that fits exactly. ``"paper"`` has ``"always"``.
@@ -123,6 +126,7 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
     exponent_range: tuple[float, float] | None = None
     wide_forms: bool = True
     start_terms: Sequence[Any] | None = None
+    keep: Sequence[str] | None = None
     poles: str | None = None
     reweight: bool = True
     beam_width: int = 4
@@ -250,12 +254,22 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
             raise InputError("No row has both a target and a weight: y is missing (NaN) in all that count.")
         if self.n_dropped_:
             warnings.warn(f"Dropped {self.n_dropped_:,} of {len(frame):,} rows with no target.", stacklevel=3)
-        columns, self.left_out_ = describe_columns(frame := frame[kept])
+        frame = frame[kept]
+        columns, self.left_out_ = describe_columns(frame, keep=self._kept_columns(frame), target=target[kept])
         features = features_of(columns)
         check_width(features, len(frame))
         rows = feature_matrix(features, frame), target[kept], weights[kept]
         # The paper's folds are unshuffled, so its rows stay as they came.
         return features, Sample(*rows) if self.search == "paper" else standard_sample(*rows)
+
+    def _kept_columns(self, frame: pd.DataFrame) -> list[str]:
+        if self.keep is None:
+            return []
+        names = [self.keep] if isinstance(self.keep, str) else [str(name) for name in self.keep]
+        for name in names:
+            if name not in frame.columns:
+                raise unknown_name("column", name, frame.columns)
+        return names
 
     def _search(self, settings: dict[str, Any], features: Sequence[Variable], sample: Sample) -> Outcome:
         grammar = grammar_for(settings, sample)

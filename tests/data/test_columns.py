@@ -105,3 +105,19 @@ def test_durations_are_refused_where_training_had_numbers():
     (hours,), _ = describe_columns(pd.DataFrame({"x": [1.5, 36]}))
     with pytest.raises(InputError, match="holds durations"):
         hours.encode(pd.DataFrame({"x": [timedelta(hours=36)]}))
+
+
+def test_text_is_a_category_even_when_it_is_digits():
+    codes = [str(code) for code in range(100, 160)] * 3
+    frame = pd.DataFrame(
+        {
+            "codes": codes,
+            "padded": [*(f"0{code}" for code in codes[1:]), "unknown"],
+            "decimals": [f"{code}.5" for code in codes],
+            "all different": [str(7 * i) for i in range(180)],
+        }
+    )
+    columns, left_out = describe_columns(frame)
+    assert [column.kind for column in columns] == ["category", "category", "number"]
+    assert "make the column numeric" in left_out["all different"]
+    assert describe_columns(frame, keep=["all different"])[1] == {}

@@ -88,6 +88,35 @@ def test_a_stray_word_in_a_short_column_is_reported_unless_declared(read):
     assert list(read(text, exclude=["ROOMS"])) == ["y"]
 
 
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["01234", "90210", "10001"], ["01234", "90210", "10001"]),
+        (["030", "0221", "89"], ["030", "0221", "89"]),
+        (['="01234"', '="90210"', "'00501"], ["01234", "90210", "00501"]),
+        (["01234", "90210", "10001", "abroad"], ["01234", "90210", "10001", "abroad"]),
+        (["0", "10", "200"], [0, 10, 200]),
+        (["07", "5", "12"], [7, 5, 12]),
+        (["01", "02", "2.5"], [1, 2, 2.5]),
+    ],
+)
+def test_codes_with_leading_zeros_stay_text(read, cells, expected):
+    text = "x,y\n" + "".join(f"{cell},1\n" for cell in cells)
+    table = read(text)
+    assert list(table.x) == expected
+    columns, _ = describe_columns(table)
+    np.testing.assert_equal(columns[0].encode(read(text, like=columns)), columns[0].encode(table))
+
+
+def test_the_numeric_option_overrides_leading_zeros_and_stored_text(read, notes):
+    assert list(read("x,y\n007,1\n012,2\n", numeric=["x"]).x) == [7, 12]
+    stored = pd.DataFrame({"x": ["7", "12"]}).to_parquet()
+    assert list(read(stored, "table.parquet", numeric=["x"]).x) == [7, 12]
+    assert notes == []
+    assert list(read(stored, "table.parquet").x) == ["7", "12"]
+    assert "numeric option" in notes[0]
+
+
 def test_codes_among_words_are_labels_with_a_note(read, notes):
     assert set(read("doors,y\n" + "2,1\n4,2\n5+,3\n" * 4).doors) == {"2", "4", "5+"}
     assert "'5+' in row 4" in notes[0]
@@ -202,6 +231,13 @@ def test_percent_formats_and_durations_in_a_workbook(tmp_path):
     columns, _ = describe_columns(table)
     assert [list(column.encode(table)) for column in columns] == [[0.01234, 0.05], [1.5, 0.25], [0.25, 0.75]]
     assert [column.unit for column in columns] == ["%", "duration", "duration"]
+
+
+def test_leading_zeros_that_a_number_format_shows(tmp_path):
+    book = openpyxl.load_workbook(path := workbook(tmp_path, Data=[["zip", "y"], [501, 1], [90210, 2]]))
+    book["Data"]["A2"].number_format = book["Data"]["A3"].number_format = "00000"
+    book.save(path)
+    assert list(read_table(path, note=lambda sentence: None).zip) == ["00501", "90210"]
 
 
 def test_a_formula_without_a_result_is_not_a_gap(tmp_path):

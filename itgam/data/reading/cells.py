@@ -1,13 +1,14 @@
 """Decide what each column of a file holds, and convert it."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import pandas as pd
 
-from itgam.data.columns import DURATION, Column, first_cell, label, stray_word, words_are_slips
+from itgam.data.columns import DURATION, Column, are_codes, first_cell, label, stray_word, words_are_slips
 from itgam.data.reading.dates import as_dates, is_date, proven_orders
 from itgam.data.reading.labels import as_labels, as_levels, without_gaps
-from itgam.data.reading.numbers import Numerals
+from itgam.data.reading.numbers import Numerals, without_text_guard
 from itgam.data.reading.options import Options
 from itgam.data.reading.raw import RawTable
 from itgam.data.remarks import add_remarks
@@ -68,7 +69,7 @@ class _TextColumn:
 
     Attributes
     ----------
-    kind : {"number", "date", "duration"} or None
+    kind : {"number", "date", "duration", "code"} or None
         None for labels.
     marks, orders : set
         The decimal marks, and the orders of day and month, that its cells prove.
@@ -89,22 +90,32 @@ class _TextColumn:
         self.marks = self.numerals.marks if self.kind == "number" else set()
         self.orders = proven_orders(self.filled) if self.kind == "date" else set()
 
+    @cached_property
+    def is_date(self) -> pd.Series:
+        """Which of the filled cells have the shape of a date."""
+        return is_date(self.filled)
+
     def converted(self, marks: set[str], orders: set[bool], options: Options) -> pd.Series:
         """The column's values. `marks` and `orders` are those that the whole table proves."""
         if self.kind == "date":
-            self._require(is_date(self.filled), "a date")
+            self._require(self.is_date, "a date")
             return as_dates(self.filled, orders, options).reindex(self.cells.index)
         if self.kind == "duration":
             self._require(is_duration(self.filled), "a duration such as 36:30:00 or 5 days")
             return as_durations(self.filled).reindex(self.cells.index)
+        if self.kind == "code":
+            return self._codes(options)
         if (truths := self._truth_values()) is not None:
             return truths
         return self._numbers(marks, options) if self.kind == "number" else self._labels(options)
 
     def _inferred_kind(self) -> str | None:
+        may_be_codes = self.is_number.any() and not self.numerals.marks
+        if may_be_codes and are_codes(without_text_guard(self.filled), self.raw.has_types):
+            return "code"
         if self._is_made_of(self.is_number):
             return "number"
-        if self._is_made_of(is_date(self.filled)):
+        if self._is_made_of(self.is_date):
             return "date"
         return "duration" if self._is_made_of(is_duration(self.filled)) else None
 
@@ -141,8 +152,16 @@ class _TextColumn:
         is_whole = (numbers == numbers.round()) & (numbers.abs() < _EXACT_INTEGERS)
         return numbers.astype("int64") if is_whole.all() else numbers
 
+    def _codes(self, options: Options) -> pd.Series:
+        reason = "it is stored as text" if self.raw.has_types else "some have leading zeros"
+        options.note(
+            f"Read the digits of column {self.cells.name!r} as labels, since {reason}. If they are "
+            "measurements, name the column in the numeric option."
+        )
+        return as_labels(without_text_guard(self.cells), options)
+
     def _labels(self, options: Options) -> pd.Series:
-        is_value = self.is_number | is_date(self.filled)
+        is_value = self.is_number | self.is_date
         if is_value.any():
             examples = f"values such as {self.filled[is_value].iloc[0]!r}"
             if not is_value.all():

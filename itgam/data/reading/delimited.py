@@ -104,6 +104,8 @@ def _decoded(content: bytes, options: Options) -> str:
             return content.decode(options.encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
             raise InputError(f"The encoding {options.encoding!r} does not fit the file: {error}.") from error
+    if not content:
+        return ""
     decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
     encoding = decoded.original_encoding or "utf-8"
     if not encoding.startswith("utf") or decoded.contains_replacement_characters:

@@ -96,7 +96,7 @@ def _respelled(cells: pd.Series, spellings: dict[str, str]) -> pd.Series:
 def _key(word: str) -> str:
     """What two spellings of one level have in common."""
     # A spreadsheet that saves the codes 01 and 2 again writes 1 and 2.0, or 2,0. But 2.000 may be 2000.
-    whole, _, fraction = word.replace(",", ".").partition(".")
+    whole, _, fraction = word.strip("='\"").replace(",", ".").partition(".")
     if whole.isdecimal() and (not fraction or (fraction.isdecimal() and len(fraction) != 3)):
         return f"{whole.lstrip('0')}.{fraction.rstrip('0')}"
     return folded(word)

@@ -125,6 +125,13 @@ class Numerals:
         return unit
 
 
+def without_text_guard(cells: pd.Series) -> pd.Series:
+    """Cells without the marks in ``="012"`` and ``'012``, which make a spreadsheet keep digits as text."""
+    if not cells.str.startswith(("=", "'")).any():
+        return cells
+    return cells.str.replace(r"""^="(.*)"$|^'(.*)""", r"\1\2", regex=True)
+
+
 def _floats(cells: pd.Series) -> pd.Series | None:
     text = pa.array(cells)
     with suppress(pa.ArrowInvalid):
@@ -144,8 +151,7 @@ def _undecorated(cells: pd.Series, known_unit: str | None) -> tuple[pd.Series, p
         return cells, cells.iloc[:0]
     needs_translation = cells.str.contains(f"[{''.join(map(chr, _TO_ASCII))}]").any()
     bare = cells.str.translate(_TO_ASCII) if needs_translation else cells
-    # ="012" and '012 are how a spreadsheet is told to keep digits as text.
-    bare = bare.str.replace(r"""^="(.*)"$|^'(.*)""", r"\1\2", regex=True)
+    bare = without_text_guard(bare)
     # Any word is a unit if every cell ends with it: "12 kg". In one cell alone it is a slip.
     word = re.fullmatch(r".*\d( [^\d\s]\S*)", bare.iloc[0])
     if word and (len(bare) > 1 or word[1].strip() == known_unit) and bare.str.endswith(word[1]).all():
