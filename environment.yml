@@ -13,6 +13,7 @@ dependencies:
   - distributed
   - cloudpickle
   - cryptography
+  - tornado
   - bokeh
   # Numerics
   - numpy
