@@ -23,8 +23,12 @@ app.command(no_args_is_help=True)(replicate)
 
 
 @app.callback(invoke_without_command=True)
-def about(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+def about(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
     """Models that people can read: GAMs free of concurvity, and formulas."""
+    context.with_resource(output.command())
     if version:
         print(f"itgam {__version__}")
         raise typer.Exit
@@ -34,7 +38,6 @@ def main() -> None:
     """Run the command. What the user can put right ends with one message and status 1."""
     warnings.showwarning = output.show_warning
     try:
-        with output.command():
-            app(prog_name="itgam")
+        app(prog_name="itgam")
     except (ItgamError, OSError) as error:
         sys.exit(f"Error: {error}")
