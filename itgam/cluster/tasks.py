@@ -5,14 +5,16 @@ import operator
 import pickle
 import threading
 import uuid
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import cloudpickle
 import dask
+from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, Task, TaskRef
 
 from itgam.cluster import worker
@@ -50,7 +52,10 @@ class Tasks:
             return []
         tasks = [self._task(batch) for batch in batches]
         priorities = {task.key: batch.priority for task, batch in zip(tasks, batches, strict=True)}
-        futures = self._send(tasks, priorities.get)
+        # Dask would hash every byte of a plain dict, which takes longer than to send it.
+        graph = HighLevelGraph.from_collections(self._token, {task.key: task for task in tasks})
+        with _large_tasks_allowed():
+            futures = self._client.get(graph, list(priorities), sync=False, priority=priorities.get)
         self._release_spent()
         results = [in_background(self._client, _fetch(future)) for future in futures]
         self._futures.update(zip(results, futures, strict=True))
@@ -101,15 +106,18 @@ class Tasks:
         if self._payload is None:
             return None
         if self._holder is None or self._holder.status == "error":  # its worker died as it arrived
-            holder = Task(("shared data", uuid.uuid4().hex), bytes, self._payload)
-            (self._holder,) = self._send([holder], 0)
+            with _large_tasks_allowed():
+                self._holder = self._client.submit(
+                    bytes, self._payload, key=("shared data", uuid.uuid4().hex)
+                )
         return TaskRef(self._holder.key)
 
-    def _send(self, tasks: list[Any], priority: Any) -> list[Any]:
-        graph = {task.key: task for task in tasks}
-        # Dask would warn that a task carries the table.
-        with _config_lock, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            return self._client.get(graph, list(graph), sync=False, priority=priority)
+
+@contextmanager
+def _large_tasks_allowed() -> Iterator[None]:
+    """Dask would warn that a task carries the table."""
+    with _config_lock, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        yield
 
 
 def in_background(client: Any, coroutine: Any) -> Future[Any]:
