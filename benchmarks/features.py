@@ -21,7 +21,7 @@ from benchmarks.measure import measured
 from benchmarks.tables import simulate
 from itgam.cluster import local
 from itgam.comparison.methods import RIVALS
-from itgam.estimators.inference import selector_for
+from itgam.estimators.hghs import selector_for
 from itgam.summary import as_markdown
 
 LIMIT_SECONDS = 60

@@ -20,6 +20,10 @@ class FitError(ItgamError, RuntimeError):
     """mgcv could not fit the model that was asked for."""
 
 
+class NoveltyWarning(UserWarning):
+    """Some rows to predict are unlike those that the model was trained on."""
+
+
 def unknown_name(what: str, given: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one as a suggestion."""
     names = [str(name) for name in known]

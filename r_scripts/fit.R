@@ -32,7 +32,9 @@ fit_gam <- function(terms, y, weights, offset, family, n_predictors, fitter, opt
     r_squared = c(tests$r.sq, NaN)[1],
     shape = if (is.null(fit$family$getTheta)) numeric() else fit$family$getTheta(TRUE),
     parametric_p = as.numeric(tests$pTerms.pv), penalised_p = as.numeric(tests$s.pv),
-    residuals = as.numeric(residuals(fit)), warnings = warnings
+    residuals = as.numeric(residuals(fit)), warnings = warnings, smoothing = as.numeric(fit$sp),
+    # bam says that it converged whenever it ends.
+    converged = as.numeric(if (fitter == "bam") !isTRUE(fit$iter >= fit$control$maxit) else !isFALSE(fit$converged))
   )
 }
 

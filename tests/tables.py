@@ -63,6 +63,11 @@ def hghs(family, **settings):
     return HGHSClassifier(**settings) if family == "binomial" else HGHSRegressor(family, **settings)
 
 
+def training_for(estimator, X, y, weights=None):
+    basis = "dissertation" if estimator.search == "dissertation" else None
+    return read_training(estimator, X, y, weights, basis, force_in=estimator.force_in)
+
+
 def fitter_for(estimator, X, y, pool, weights=None):
     """Fits of any subset of a table, encoded as the estimator would."""
-    return Fitter(Design(read_training(estimator, X, y, weights).table), pool)
+    return Fitter(Design(training_for(estimator, X, y, weights).table), pool)

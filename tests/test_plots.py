@@ -27,7 +27,9 @@ def test_effects_add_up_to_the_prediction_and_are_what_is_drawn(fitted):
     assert np.ptp(predicted - curve.effect) < 1e-9
     (ax,) = [ax for ax in model.plot().axes if ax.get_xlabel() == "bend"]
     assert_allclose(ax.lines[1].get_xydata(), curve[["x", "effect"]])
-    assert_allclose(ax.lines[2].get_xdata(), np.sort(X.bend))
+    rug = ax.lines[2].get_xdata()
+    assert_allclose(np.quantile(rug, [0.1, 0.5, 0.9]), X.bend.quantile([0.1, 0.5, 0.9]), rtol=0.06)
+    assert not np.isin(rug, X.bend).any()
 
 
 def test_dollar_signs_are_not_read_as_mathematics(fitted):

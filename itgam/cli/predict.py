@@ -20,6 +20,7 @@ def predict(
     force: options.Force = False,
     json: options.Json = False,
     std_error: Annotated[bool, Option("--std-error", help="Add a GAM's standard errors.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Stop at a new level or a new gap.")] = False,
 ) -> None:
     """Predict each row of a table with a saved model. This needs no R."""
     from itgam.cli.inputs import read
@@ -30,10 +31,14 @@ def predict(
     if out is not None:
         output.prepare_folder(out.parent, force, out.name)
     fitted = load(model / output.MODEL if model.is_dir() else model)
+    if strict and hasattr(fitted, "strict"):
+        fitted.strict = True
     frame = read(table, reading, predictor_of(fitted).columns)
     result = frame[[]].assign(
         row=frame.index, **_predictions(fitted, predictor_of(fitted).response.classes, frame, std_error)
     )
+    if hasattr(fitted, "novelty") and ((marks := fitted.novelty(frame)) != "").any():
+        result["novelty"] = marks
     if json:
         output.print_json(result.to_dict("list"))
     if out is not None:

@@ -1,5 +1,6 @@
 """``itgam select``."""
 
+import warnings
 from typing import Annotated, Any
 
 from typer import Option
@@ -15,7 +16,10 @@ def select(
     target: options.Target,
     family: Annotated[
         str | None,
-        Option(help="gaussian, binomial, poisson, gamma, negative_binomial, tweedie or beta. Else inferred."),
+        Option(
+            help="gaussian, binomial, poisson, gamma, negative_binomial, tweedie, beta or quasibinomial. "
+            "Else inferred."
+        ),
     ] = None,
     test: options.TestFile = None,
     out: options.Folder = None,
@@ -30,6 +34,7 @@ def select(
     max_features: Annotated[int | None, Option(help="The most features to select.")] = None,
     interactions: Annotated[bool, Option("--interactions", help="Try products and ratios too.")] = False,
     formula: Annotated[bool, Option("--formula", help="Also write the model as a formula.")] = False,
+    basis: Annotated[str, Option(help="adaptive or dissertation.")] = "adaptive",
     search: Annotated[str, Option(help="guided or dissertation.")] = "guided",
     certify: Annotated[bool, Option(help="Prove that the answer is the best.")] = True,
     proof_budget: Annotated[int | None, Option(help="The fits that the proof may make.")] = None,
@@ -41,8 +46,8 @@ def select(
     from itgam.cli.checks import check_test_columns
     from itgam.cli.inputs import describe_inputs, read_rows
     from itgam.data.reading import find_column
+    from itgam.estimators.hghs import selector_for
     from itgam.estimators.holdout import held_out
-    from itgam.estimators.inference import infer_family, selector_for
 
     output.prepare_folder(out, force, output.MODEL, output.REPORT, *[_FORMULA] * formula)
     rows, test_rows = read_rows(table, test, target, weights, reading)
@@ -55,6 +60,7 @@ def select(
         "force_in": [find_column(rows.X, name) for name in force_in or ()],
         "max_features": max_features,
         "interactions": interactions,
+        "basis": basis,
         "search": search,
         "certify": certify,
         "proof_budget": proof_budget,
@@ -63,10 +69,10 @@ def select(
         "n_jobs": jobs,
         "client": scheduler,
     }
-    if family is None:
-        family, reason = infer_family(*rows, **settings)
+    if family in (None, "auto"):
+        family, reason = _inferred_family(rows, settings)
         output.say(f"Family: {family}, because {reason}. Choose another with --family.")
-    model = selector_for(family, **settings).fit(*rows)
+    model = selector_for(str(family), **settings).fit(*rows)
     output.keep_model(out, model)
     if not json:
         print(model.summary(), flush=True)
@@ -87,6 +93,18 @@ def select(
             out, force, {output.MODEL: model} | ({_FORMULA: written} if written else {}), report
         )
         (out / _CHECKPOINT).unlink(missing_ok=True)
+
+
+def _inferred_family(rows: Any, settings: dict[str, Any]) -> tuple[str, str]:
+    from itgam.estimators.hghs import HGHSRegressor
+    from itgam.estimators.inference import holds_classes, infer_family
+    from itgam.estimators.inputs import given_rows
+
+    if holds_classes(rows.y, settings["exposure"] is not None):
+        return "binomial", "the target holds classes"
+    regressor = HGHSRegressor(**settings)
+    with warnings.catch_warnings(action="ignore"):  # the fit itself will give them
+        return infer_family(regressor, given_rows(regressor, *rows))
 
 
 def _formula(model: Any, trial: Any) -> Any:

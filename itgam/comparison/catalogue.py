@@ -28,7 +28,7 @@ def estimators_for(methods: Any, family: str, max_concurvity: float, seed: int) 
         name = _known_name(method)
         if name == BASELINE:
             hghs = HGHSClassifier if get_family(family).has_classes else HGHSRegressor
-            return hghs(max_concurvity=max_concurvity, random_state=seed, verbose=False)
+            return hghs(basis="dissertation", max_concurvity=max_concurvity, random_state=seed, verbose=False)
         if name == SYMTREE:
             return SymTreeRegressor(verbose=False)
         return RIVALS[name](family, random_state=seed)

@@ -23,7 +23,7 @@ from itgam.estimators.client import clone_sharing_client, picklable_state
 from itgam.estimators.inputs import usable_rows
 from itgam.gam.concurvity import concurvity
 from itgam.gam.design import Design
-from itgam.gam.encoding import Training, encode_training
+from itgam.gam.encoding import Choices, Training, encode_training
 from itgam.gam.families import get_family
 from itgam.gam.response import Response
 from itgam.gam.table import Subset, Table
@@ -158,7 +158,7 @@ def encode(frame: pd.DataFrame, y: Any, family: str) -> Training:
     check_choice("family for a comparison called", family, FAMILIES)
     given, chosen = usable_rows(frame, y), get_family(family)
     classes = tuple(two_classes(given.y).tolist()) if chosen.has_classes else ()
-    return encode_training(*given, Response(str(given.y.name), chosen, classes), {})
+    return encode_training(*given, Response(str(given.y.name), chosen, classes), Choices())
 
 
 def job_seconds(table: Table) -> float:

@@ -124,7 +124,7 @@ def _new_values(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, Bools]:
     if len(test) == 0:
         return {}
     found = {}
-    columns, _ = describe_columns(train)
+    columns, _ = describe_columns(train, keep_row_numbers=True)
     for column in columns:
         is_new = ~column.knows(test, missing=train[column.name].hasnans)
         if is_new.any():

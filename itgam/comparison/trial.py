@@ -89,7 +89,7 @@ def numeric_tables(
     """Both tables with indicators for levels and gaps, medians in the gaps, and each new column's source."""
     both = pd.concat([train, test])
     columns, owners = {}, {}
-    for feature in features_of(describe_columns(train)[0]):
+    for feature in features_of(describe_columns(train, keep_row_numbers=True)[0]):
         values = feature.column.encode(both)
         if feature.level is not None:
             values = (values == feature.level).astype(float)

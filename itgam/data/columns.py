@@ -56,13 +56,16 @@ class Column:
     largest: float | None = field(default=None, compare=False)
     zoned: bool | None = field(default=None, compare=False)
 
-    def encode(self, frame: pd.DataFrame) -> Floats:
-        """The column's values as numbers, days since 1970, or level codes. Missing values are NaN."""
+    def encode(self, frame: pd.DataFrame, strict: bool = True) -> Floats:
+        """The column's values as numbers, days since 1970, or level codes. Missing values are NaN.
+
+        A new level is an error, or without `strict` has the code -1.
+        """
         if self.name not in frame.columns:
             raise InputError(f"The table has no column {self.name!r}, which the model needs.")
         values = frame[self.name]
         if self.kind == "category":
-            return self._codes(values)
+            return self._codes(values, strict)
         if self.kind == "date":
             return self._days(values)
         if self.unit == "%" and written_unit(frame, self.name) != "%":
@@ -125,11 +128,11 @@ class Column:
                 )
         return fractions
 
-    def _codes(self, values: pd.Series) -> Floats:
+    def _codes(self, values: pd.Series, strict: bool) -> Floats:
         positions, distinct = pd.factorize(values)
         known = pd.Index(self.levels).get_indexer([label(value) for value in distinct])
         codes = np.append(known, np.nan)[positions]
-        if (codes < 0).any():
+        if strict and (codes < 0).any():
             raise InputError(
                 f"{first_cell(values, codes < 0)}, a level that was not in the training rows. "
                 f"Recode it as one of {', '.join(map(repr, self.levels[:12]))}, or refit with it."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from itgam.arrays import Bools, Floats
-from itgam.data.columns import Column, first_cell
+from itgam.data.columns import Column, first_cell, label
 from itgam.errors import InputError
 from itgam.schema import stored
 
@@ -28,10 +28,13 @@ class Product:
 
         return "/".join(["*".join(map(shown, self.above)), *map(shown, self.below)])
 
-    def encode(self, frame: pd.DataFrame) -> Floats:
+    def encode(self, frame: pd.DataFrame, strict: bool = True) -> Floats:
+        """Its values. A zero divisor is an error, or without `strict` a missing value."""
         values = {column.name: column.encode(frame) for column in (*self.above, *self.below)}
         for column in self.below:
-            if (is_zero := values[column.name] == 0).any():
+            is_zero = values[column.name] == 0
+            values[column.name] = np.where(is_zero, np.nan, values[column.name])
+            if strict and is_zero.any():
                 cell = first_cell(frame[column.name], is_zero)
                 raise InputError(f"{cell}, where {self.name} is not defined. Correct or drop those rows.")
         return self.combine(values)
@@ -67,3 +70,10 @@ def covered(source: Source, frame: pd.DataFrame, missing: bool) -> Bools:
     known = [column.knows(frame, missing) for column in columns_of(source)]
     divisors = source.below if isinstance(source, Product) else ()
     return np.logical_and.reduce(known + [column.encode(frame) != 0 for column in divisors])
+
+
+def shown_value(source: Source, value: float) -> str:
+    """One of a feature's encoded values, as the user knows it."""
+    if isinstance(source, Column) and source.kind != "number":
+        return str(source.decode(np.array([value])).iloc[0]).removesuffix(" 00:00:00")
+    return label(value)

@@ -1,7 +1,8 @@
 """What every GAM estimator does: predict, and describe its model."""
 
+import warnings
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from itgam.arrays import Floats
 from itgam.checks import check_number
 from itgam.data.frames import prediction_frame
-from itgam.errors import InputError
+from itgam.errors import InputError, NoveltyWarning
 from itgam.estimators.client import clone_sharing_client, picklable_state
 from itgam.gam import tables
+from itgam.gam.details import Details
 from itgam.gam.encoding import Training
 from itgam.gam.model import FittedGAM
+from itgam.gam.novelty import novelty_marks, novelty_warning
 from itgam.gam.wording import model_fit, model_notes, model_title
 from itgam.records.writing import save
 from itgam.summary import Summary, notebook_display
@@ -37,10 +40,12 @@ class BaseGAM(BaseEstimator):
 
     family: str = "gaussian"
     _: KW_ONLY
+    basis: str = "adaptive"
     kinds: Mapping[Any, Any] | None = None
     max_k: int = 30
     offset: str | int | None = None
     exposure: str | int | None = None
+    strict: bool | None = None
     n_jobs: int | None = -1
     client: Any = None
     timeout: float | None = None
@@ -61,6 +66,11 @@ class BaseGAM(BaseEstimator):
     def terms_(self) -> pd.DataFrame:
         """Each term's ``kind``, basis size ``k``, ``edf``, ``p_value`` and worst ``concurvity``."""
         return tables.term_table(self._model)
+
+    @property
+    def family_(self) -> str:
+        """The family that was fitted, which ``family="auto"`` chooses."""
+        return self._model.response.family.name
 
     @property
     def deviance_(self) -> float:
@@ -103,8 +113,15 @@ class BaseGAM(BaseEstimator):
     def predict_link(self, X: Any, return_std: bool = False) -> Any:
         """The linear predictor, and with `return_std` also its standard error."""
         model, frame = self._model, prediction_frame(self, X)
-        eta = model.linear_predictor(frame)
+        eta, novelties = model.predict(frame)
+        if novelties:
+            warnings.warn(novelty_warning(novelties, frame), NoveltyWarning, stacklevel=3)
         return (eta, model.standard_errors(frame)) if return_std else eta
+
+    def novelty(self, X: Any) -> pd.Series:
+        """What is new to the model in each row: a level, a gap, or a value far out of range."""
+        frame = prediction_frame(self, X)
+        return novelty_marks(self._model.predict(frame)[1], frame)
 
     def summary(self) -> Summary:
         """The model's terms and figures, with whatever should be known about them."""
@@ -149,7 +166,7 @@ class BaseGAM(BaseEstimator):
     @property
     def _model(self) -> FittedGAM:
         check_is_fitted(self)
-        return self.model_
+        return self.model_ if self.strict is None else replace(self.model_, is_strict=self.strict)
 
     def _mean(self, X: Any, return_std: bool) -> tuple[Floats, Floats | None]:
         link = self._model.response.family.link
@@ -161,6 +178,14 @@ class BaseGAM(BaseEstimator):
         """Drop the last model, so that a fit that fails does not leave it under new names."""
         for name in ("model_", "_training"):
             self.__dict__.pop(name, None)
+
+    def _keep(self, training: Training, details: Details, dashboard_link: str | None) -> None:
+        """Take up the model that was fitted, and warn of what only a fit could show."""
+        self.model_, self._training = FittedGAM.assemble(training, details), training
+        self.dashboard_link_ = dashboard_link
+        for caution in self.model_.cautions:
+            if caution not in training.cautions:
+                warnings.warn(caution, stacklevel=3)
 
     def _training_rows(self, method: str) -> Training:
         check_is_fitted(self)

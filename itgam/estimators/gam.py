@@ -1,6 +1,6 @@
 """One GAM on all the columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from itgam.cluster.jobs import run_all
@@ -10,7 +10,6 @@ from itgam.estimators.training import read_training
 from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
 from itgam.gam.details import details_job, fit_in_detail
-from itgam.gam.model import FittedGAM
 from itgam.schema import stored
 
 
@@ -35,7 +34,10 @@ class _GAM(BaseGAM):
         self._forget()
         training = read_training(self, X, y, sample_weight)
         design = Design(training.table, self.max_k)
-        if (count := design.first_width()) > training.table.n_rows:
+        if training.table.is_adaptive:
+            design = design.within_rows()
+            training = replace(training, table=design.table)
+        elif (count := design.first_width()) > training.table.n_rows:
             raise InputError(
                 f"This GAM has more coefficients ({count}) than rows ({training.table.n_rows}). Use fewer "
                 "columns, make some linear with kinds, lower max_k, or let HGHS select among them."
@@ -44,8 +46,7 @@ class _GAM(BaseGAM):
             design.distribute(pool)
             job = details_job(training.table, tuple(range(len(training.table.features))))
             (details,) = run_all(pool, fit_in_detail, [job])
-        self.model_, self._training = FittedGAM.assemble(training, details), training
-        self.dashboard_link_ = pool.dashboard_link
+        self._keep(training, details, pool.dashboard_link)
         return self
 
 
@@ -54,19 +55,27 @@ class _GAM(BaseGAM):
 class GAMRegressor(Regressor, _GAM):
     """A generalised additive model with automatic basis sizes, fitted by mgcv.
 
-    A numeric column with three or more values is a thin plate spline, one with two is linear, and text or
+    A numeric column with three or more values is a spline, one with two is linear, and text or
     categories are a factor. The fitted model is plain arrays, so it predicts and plots without R.
 
     Parameters
     ----------
-    family : {"gaussian", "poisson", "gamma", "negative_binomial", "tweedie", "beta", "binomial"}
-        The link is the identity for the Gaussian, the logit for beta and binomial, and else the log.
+    family : {"gaussian", "poisson", "gamma", "negative_binomial", "tweedie", "beta", "quasibinomial", "auto"}
+        The link is the identity for the Gaussian, the logit for shares, and else the log. ``"auto"`` chooses
+        from the target, as the command does.
+    basis : {"adaptive", "dissertation"}
+        ``"adaptive"`` suits each term to its column: it transforms long tails, sets codes such as -999 apart,
+        shrinks rare levels, and holds curves level beyond the data. Concurvity then allows for chance, and
+        effects stay finite under separation. ``"dissertation"`` is mgcv's plain ``s(x)`` for every column.
     kinds : dict, optional
         ``"smooth"``, ``"linear"`` or ``"factor"`` for the columns whose default is not wanted.
     max_k : int
-        The largest basis size. A smooth starts at 10, and grows by 5 while its residuals call for it.
+        The largest basis size. A smooth starts at 10 or fewer, and grows while its residuals call for it.
     offset, exposure : str or int, optional
         A column of `X` to add to the linear predictor, the exposure as its logarithm. It is not a feature.
+    strict : bool, optional
+        Whether a new level or a new gap is an error in ``predict``. Otherwise it gets the average effect,
+        with a warning. By default only ``basis="dissertation"`` is strict.
     n_jobs : int
         The workers of the local cluster. -1 is one for each core.
     client : distributed.Client or str, optional
@@ -79,6 +88,7 @@ class GAMRegressor(Regressor, _GAM):
     Attributes
     ----------
     model_ : FittedGAM
+    family_ : str
     terms_ : DataFrame
     deviance_, edf_ : float
     concurvity_ : Series

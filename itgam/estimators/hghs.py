@@ -24,11 +24,12 @@ from itgam.estimators.study import Study, Tick
 from itgam.estimators.training import read_training
 from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
-from itgam.gam.model import FittedGAM
+from itgam.gam.families import get_family
 from itgam.gam.wording import model_fit, model_notes, model_title
 from itgam.progress import progress_bar
 from itgam.schema import stored
 from itgam.selection.checkpoint import Checkpoint
+from itgam.selection.explain.price import price_of_limit
 from itgam.selection.fitter import Fitter
 from itgam.selection.proof.certificate import Certificate
 from itgam.selection.result import Selection, candidate_table
@@ -68,7 +69,8 @@ class _HGHS(SelectorMixin, BaseGAM):
         """Select features and fit their GAM. The arguments are those of `GAMRegressor.fit`."""
         self._forget()
         plan = checked_plan(self)
-        training = read_training(self, X, y, sample_weight, self.keep_out)
+        basis = "dissertation" if plan.search == "dissertation" else self.basis
+        training = read_training(self, X, y, sample_weight, basis, self.keep_out, self.force_in)
         rules = checked_rules(self, training)
         with ExitStack() as stack:
             checkpoint = None
@@ -83,6 +85,8 @@ class _HGHS(SelectorMixin, BaseGAM):
 
                 training, rules, n_tried = with_interactions(fitter, training, rules, plan, self.alpha)
             best, certificate, history = select(fitter, rules, plan, fitter.anticipate_details)
+            has_price = training.table.is_adaptive and rules.max_concurvity < 1 and not best.fit.failure
+            price = price_of_limit(fitter, rules, best) if has_price else None
             (details,) = fitter.details([best.fit])
         scorer, order = Scorer(fitter, rules), list(training.sources)
         self.selection_ = Selection(
@@ -95,12 +99,11 @@ class _HGHS(SelectorMixin, BaseGAM):
             n_tried,
             candidate_table(scorer, order),
             pd.DataFrame(history),
+            price,
+            training.table.is_adaptive,
         )
-        self.model_, self.dashboard_link_ = FittedGAM.assemble(training, details), pool.dashboard_link
-        self._training, self._study = (
-            training,
-            Study(training, fitter.design, fitter.fits, rules, plan, best.subset),
-        )
+        self._keep(training, details, pool.dashboard_link)
+        self._study = Study(training, fitter.design, fitter.fits, rules, plan, best.subset)
         self._explanation: pd.DataFrame | None = None
         if not best.subset or not best.admissible:
             warnings.warn(self.selection_.found(len(best.subset)), stacklevel=2)
@@ -261,7 +264,7 @@ class HGHSRegressor(Regressor, _HGHS):
 
     Parameters
     ----------
-    family, kinds, max_k, offset, exposure, n_jobs, client, timeout, verbose
+    family, basis, kinds, max_k, offset, exposure, strict, n_jobs, client, timeout, verbose
         As for `GAMRegressor`.
     max_concurvity : float
         The largest share of a feature's effect that the other features may be able to explain.
@@ -274,12 +277,14 @@ class HGHSRegressor(Regressor, _HGHS):
     criterion : {"adjusted", "aic", "bic", "r.sq"}
         The score: an adjusted R² of the deviance, minus AIC or BIC, or mgcv's ``r.sq``.
     force_in, keep_out : list of str or int, optional
-        Columns that every subset has, significant or not, and columns that none may have.
+        Columns that every subset has, and columns that none may have. Those forced in need not be
+        significant, and stand outside the concurvity limit unless the basis is the dissertation's.
     max_features : int, optional
     interactions : bool
         Whether products and ratios of two columns, such as ``Water/Cement``, may be features too.
     search : {"guided", "dissertation"}
         The published search, or the same loop with repairs, forecasts and a polish of the best subset.
+        ``"dissertation"`` implies that `basis` too.
     population, generations, patience, restarts : int
         The size of the search. It ends early after `patience` generations without a gain.
     hmcr, bandwidth : (float, float)
@@ -307,7 +312,7 @@ class HGHSRegressor(Regressor, _HGHS):
         Every subset fitted, its score, and why it was rejected.
     history_ : DataFrame
         A row for each generation.
-    model_, terms_, deviance_, edf_, concurvity_, left_out_, dashboard_link_
+    model_, family_, terms_, deviance_, edf_, concurvity_, left_out_, dashboard_link_
         As for `GAMRegressor`.
     """
 
@@ -324,3 +329,9 @@ class HGHSClassifier(Classifier, _HGHS):
     """
 
     family: str = "binomial"
+
+
+def selector_for(family: str, **settings: Any) -> HGHSRegressor | HGHSClassifier:
+    """The HGHS estimator of a family."""
+    chosen = get_family(family)
+    return (HGHSClassifier if chosen.has_classes else HGHSRegressor)(chosen.name, **settings)

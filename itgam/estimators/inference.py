@@ -1,53 +1,94 @@
-"""Choose a family, and with it an estimator, from the target."""
+"""Choose a family from the target."""
 
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
+from itgam.arrays import Floats
 from itgam.data.columns import as_numbers
-from itgam.estimators.hghs import HGHSClassifier, HGHSRegressor
+from itgam.estimators.inputs import Given
+from itgam.gam.adaptive.isolated import is_wild_target
 from itgam.gam.evaluation import prediction_table
-from itgam.gam.families import get_family
+from itgam.gam.families.poisson import is_count
 
-_LARGEST_LOW_COUNT = 3
+_LOW_COUNT = 3  # counts of events come down to about here, and amounts do not
+_LEAST_AMOUNT = 20  # a median below it is of counts, even if low ones are rare
+_SKEWNESS = 1  # that of a gamma distribution whose standard deviation is half its mean
+_POISSON_TOLERANCE = 1.25  # a variance within this factor leaves the standard errors within a tenth
+_AMOUNT_DISPERSION = 100  # past it, the Poisson part of the variance is negligible
+_QUICK = {"certify": False, "interactions": False, "checkpoint": None, "search": "guided"}
 
 
-def selector_for(family: str, **settings: Any) -> HGHSRegressor | HGHSClassifier:
-    """The HGHS estimator of a family."""
-    chosen = get_family(family)
-    return (HGHSClassifier if chosen.has_classes else HGHSRegressor)(chosen.name, **settings)
+class Inferred(NamedTuple):
+    """A family's name, and why it was chosen."""
+
+    family: str
+    reason: str
 
 
-def infer_family(
-    X: pd.DataFrame, y: pd.Series, sample_weight: Any = None, **settings: Any
-) -> tuple[str, str]:
-    """The family that suits a target, and the reason. `settings` are those of `HGHSRegressor`.
+def holds_classes(y: pd.Series, has_exposure: bool) -> bool:
+    """Whether a target calls for a classifier."""
+    is_numeric = pd.api.types.is_numeric_dtype(y) or pd.api.types.is_timedelta64_dtype(y)
+    return not is_numeric or (y.nunique() == 2 and not has_exposure)
 
-    Whether counts are Poisson depends on their spread around a model, so for them a quick one is selected.
+
+def infer_family(regressor: Any, given: Given) -> Inferred:
+    """The family that suits a numeric target.
+
+    Whether counts are Poisson depends on their spread around a model, so the regressor makes a quick one.
     """
-    has_exposure = settings.get("exposure") is not None
-    if not pd.api.types.is_numeric_dtype(y):
-        return "binomial", "the target holds labels"
-    if y.nunique() == 2 and not has_exposure:
-        return "binomial", "the target has two values"
-    values = as_numbers(y.dropna())
-    if not len(values) or not get_family("poisson").accepts(values).all():
+    y, has_exposure = as_numbers(given.y), regressor.exposure is not None
+    if np.isin(y, (0, 1)).all():
         if has_exposure:
-            return "gamma" if (values > 0).all() else "tweedie", "the target is an amount with an exposure"
-        return "gaussian", "the target is continuous"
-    if not has_exposure and values.min() > _LARGEST_LOW_COUNT:
-        return "gaussian", "the target's whole numbers stay far from zero"
-    quick: dict[str, Any] = {"certify": False, "interactions": False, "checkpoint": None, "search": "guided"}
+            return Inferred("poisson", "the target counts events during an exposure")
+        return Inferred("binomial", "the target is 0 or 1")
+    if y.min() < 0:
+        return Inferred("gaussian", "the target has negative values")
+    if y.max() <= 1 and not has_exposure:
+        return Inferred("beta" if y.min() > 0 and y.max() < 1 else "quasibinomial", "the target is a share")
+    if is_count(y).all() and not _are_amounts(y, has_exposure):
+        return _count_family(regressor, given, y)
+    return _amount_family(y, has_exposure)
+
+
+def _are_amounts(y: Floats, has_exposure: bool) -> bool:
+    """Whether whole numbers are amounts, such as costs, whose zeros have few small values beside them."""
+    if y.min() > 0:
+        return bool(y.min() > _LOW_COUNT and not has_exposure)
+    positive = y[y > 0]
+    return bool(np.median(positive) > _LEAST_AMOUNT and np.sum(y == 0) > 5 * np.sum(positive <= _LOW_COUNT))
+
+
+def _amount_family(y: Floats, has_exposure: bool) -> Inferred:
+    tame = y[~is_wild_target(y)]
+    is_skewed = np.mean((tame - tame.mean()) ** 3) > _SKEWNESS * tame.std() ** 3
+    has_heap_at_zero = np.mean(y == 0) > 0.1
+    if not (has_exposure or is_skewed or has_heap_at_zero):
+        return Inferred("gaussian", "the target is an amount without a long tail")
+    what = "an amount with an exposure" if has_exposure else "a skewed amount"
+    if y.min() > 0:
+        return Inferred("gamma", f"the target is {what}")
+    return Inferred("tweedie", f"the target is {what}, and sometimes zero")
+
+
+def _count_family(regressor: Any, given: Given, y: Floats) -> Inferred:
+    has_exposure = regressor.exposure is not None
+    quick = {name: value for name, value in _QUICK.items() if name in regressor.get_params()}
     with warnings.catch_warnings(action="ignore"):
-        model = HGHSRegressor("poisson", **settings | quick).fit(X, y, sample_weight)
-    table = prediction_table(model.model_, X, y, sample_weight=sample_weight)
+        model = (
+            clone(regressor).set_params(family="poisson", **quick).fit(given.frame, given.y, given.weights)
+        )
+    table = prediction_table(model.model_, given.frame, given.y, sample_weight=given.weights)
     squares = (table["observed"] - table["predicted"]) ** 2 / table["predicted"]
     spare = max(1, len(table) - model.edf_)
     dispersion = np.average(squares, weights=table["weight"]) * len(table) / spare
-    tolerance = max(1.25, 1 + 3 * np.sqrt(2 / spare))
+    tolerance = max(_POISSON_TOLERANCE, 1 + 3 * np.sqrt(2 / spare))  # or three of its standard errors
     reason = f"the target holds counts with {dispersion:.2g} times Poisson's variance"
-    if dispersion < 1 / tolerance and not has_exposure and values.mean() > 1:
-        return "gaussian", reason
-    return "negative_binomial" if dispersion > tolerance else "poisson", reason
+    if dispersion > _AMOUNT_DISPERSION and y.min() > 0:
+        return _amount_family(y, has_exposure)
+    if dispersion < 1 / tolerance and not has_exposure and y.mean() > 1:  # as ratings have
+        return Inferred("gaussian", reason)
+    return Inferred("negative_binomial" if dispersion > tolerance else "poisson", reason)

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import lapack
 
-from itgam.arrays import Floats
+from itgam.arrays import Floats, Ints
 
 # Far below any figure that is reported, and enough to invert G when two columns are the same.
 _RIDGE = 1e-11
@@ -27,6 +27,40 @@ def explained(gram: Floats, moments: Floats) -> float:
     if not len(gram) or (factor := _cholesky(gram)) is None:
         return float(np.sum(moments * (invert_gram(gram) @ moments)))
     return float(np.sum(lapack.dtrtrs(factor, moments, lower=True)[0] ** 2))
+
+
+def whitened(gram: Floats, moments: Floats) -> Floats:
+    """The moments of the columns once each has been made orthonormal to those before it."""
+    factor = _cholesky(gram)
+    if factor is None:  # rounding has outweighed the ridge
+        factor = np.linalg.cholesky(gram + 1e4 * _RIDGE * np.eye(len(gram)))
+    return lapack.dtrtrs(factor, moments, lower=True)[0]
+
+
+def unexplained_worst(inverse_block: Floats) -> float:
+    """The largest share of any function of a term that the others explain, from its block of G⁻¹.
+
+    That block is the inverse of what the others leave unexplained of the term's orthonormal columns.
+    """
+    if not len(inverse_block):
+        return 0.0
+    return max(0.0, 1 - 1 / lapack.dsyev(inverse_block, compute_v=False)[0][-1])
+
+
+def largest_correlations(gram: Floats, columns: list[Ints]) -> Floats:
+    """The largest squared canonical correlation of each two sets of orthonormal columns."""
+    table = np.zeros((len(columns), len(columns)))
+    # Sets of one width are stacked, so that LAPACK is entered once for each set and width.
+    for width in {len(own) for own in columns} - {0}:
+        group = [j for j, own in enumerate(columns) if len(own) == width]
+        stacked = np.array([columns[j] for j in group])
+        for j, own in enumerate(columns):
+            if len(own) >= width:
+                blocks = gram[own][:, stacked].transpose(1, 0, 2)
+                largest = np.linalg.eigvalsh(blocks.transpose(0, 2, 1) @ blocks)[:, -1]
+                table[j, group] = table[group, j] = largest.clip(0, 1)
+    np.fill_diagonal(table, 0)
+    return table
 
 
 def _cholesky(gram: Floats) -> Floats | None:

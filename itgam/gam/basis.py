@@ -10,6 +10,8 @@ from scipy.interpolate import CubicHermiteSpline
 from itgam.arrays import Bools, Floats
 from itgam.schema import stored
 
+_FAR = 0.5  # of the training range. A new row from the same source is almost never so far beyond it
+
 
 def is_missing(x: Floats) -> Bools:
     """Which rows of a feature's values have a gap, in any column if it has two."""
@@ -17,9 +19,16 @@ def is_missing(x: Floats) -> Bools:
 
 
 class Functions(ABC):
-    """Some functions of a feature, given by a table of `values` with a column for each function."""
+    """Some functions of a feature."""
 
-    values: Floats
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """How many they are."""
+
+    def is_far(self, x: Floats) -> Bools:
+        """Which values lie so far from the training rows that the functions say little of them."""
+        return np.zeros(len(x), dtype=bool)
 
     @abstractmethod
     def __call__(self, x: Floats) -> Floats:
@@ -42,6 +51,14 @@ class Spline(Functions):
     knots: Floats
     values: Floats
     derivatives: Floats
+
+    @property
+    def width(self) -> int:
+        return self.values.shape[1]
+
+    def is_far(self, x: Floats) -> Bools:
+        low, high = self.knots[[0, -1]]
+        return np.abs(x - x.clip(low, high)) > _FAR * (high - low)
 
     def __call__(self, x: Floats) -> Floats:
         inside = x.clip(self.knots[0], self.knots[-1])
@@ -66,6 +83,10 @@ class Lookup(Functions):
     keys: Floats
     values: Floats
 
+    @property
+    def width(self) -> int:
+        return self.values.shape[1]
+
     def __call__(self, x: Floats) -> Floats:
         positions = np.searchsorted(self.keys, x).clip(max=len(self.keys) - 1)
         rows = self.values[positions]
@@ -88,7 +109,7 @@ class Penalty:
     rank: int
 
 
-@stored("Basis", "functions", "penalties", "missing")
+@stored("Basis", "functions", "penalties", "missing", "codes")
 @dataclass(frozen=True, eq=False)
 class Basis:
     """A term's columns. In a model, each has mean zero over the training rows.
@@ -99,52 +120,66 @@ class Basis:
     penalties : tuple of Penalty
     missing : array or None
         The row for a missing value, if training had one. The last column is then its indicator.
+    codes : Lookup or None
+        The rows for values that stand apart, such as -999. Each has an indicator, before that one.
     """
 
     functions: Functions
     penalties: tuple[Penalty, ...] = ()
     missing: Floats | None = None
+    codes: Lookup | None = None
 
     @property
     def width(self) -> int:
-        return self.functions.values.shape[-1]
+        return self.functions.width
 
     @property
     def own_width(self) -> int:
-        """The leading columns, on which concurvity is measured: all but the level for missing values.
+        """The leading columns, on which concurvity is measured: all but those for gaps and codes.
 
         Otherwise one row with two empty cells would make those two features fully concurve.
         """
-        return max(1, self.width - (self.missing is not None))
+        n_codes = 0 if self.codes is None else len(self.codes.keys)
+        return max(1, self.width - n_codes - (self.missing is not None))
 
-    @property
-    def n_unpenalised(self) -> int:
-        """The dimension of the functions that no penalty touches."""
-        if len(self.penalties) < 2:
-            return self.width - sum(penalty.rank for penalty in self.penalties)
-        total = sum(penalty.matrix / np.linalg.norm(penalty.matrix) for penalty in self.penalties)
-        return self.width - int(np.linalg.matrix_rank(total, hermitian=True))
+    def n_unpenalised(self, width: int | None = None) -> int:
+        """The dimension of the functions that no penalty touches, among the first `width` columns or all."""
+        width = self.width if width is None else width
+        penalties = [penalty for penalty in self.penalties if penalty.matrix[:width, :width].any()]
+        if len(penalties) < 2:
+            return width - sum(penalty.rank for penalty in penalties)
+        total = sum(p.matrix[:width, :width] / np.linalg.norm(p.matrix) for p in penalties)
+        return width - int(np.linalg.matrix_rank(total, hermitian=True))
+
+    def is_code(self, x: Floats) -> Bools:
+        return np.zeros(len(x), dtype=bool) if self.codes is None else np.isin(x, self.codes.keys)
 
     def __call__(self, x: Floats) -> Floats:
         """The rows of the model matrix at `x`. They are NaN where the basis does not cover a value."""
         rows = self.functions(x)
+        if self.codes is not None:
+            is_code = self.is_code(x)
+            rows[is_code] = self.codes(x[is_code])
         if self.missing is not None:
             rows[is_missing(x)] = self.missing
         return rows
 
     def effect(self, coefficients: Floats, x: Floats) -> Floats:
         """``self(x) @ coefficients``, without forming the matrix."""
-        matrix = coefficients.reshape(self.width, -1)
-        combined = Basis(
-            self.functions.times(matrix), (), None if self.missing is None else self.missing @ matrix
-        )
-        return combined(x).reshape(len(x), *coefficients.shape[1:])
+        return self.times(coefficients.reshape(self.width, -1))(x).reshape(len(x), *coefficients.shape[1:])
+
+    def times(self, matrix: Floats) -> "Basis":
+        """The functions that are these combinations of the columns."""
+        missing = None if self.missing is None else self.missing @ matrix
+        return Basis(self.functions.times(matrix), (), missing, self.codes and self.codes.times(matrix))
 
     def centred(self, x: Floats, counts: Floats) -> "Basis":
         """The basis less its mean over rows that have the values `x` this often."""
         mean = counts @ self(x) / counts.sum()
         missing = None if self.missing is None else self.missing - mean
-        return replace(self, functions=self.functions.plus(-mean), missing=missing)
+        return Basis(
+            self.functions.plus(-mean), self.penalties, missing, self.codes and self.codes.plus(-mean)
+        )
 
     def standardised(self, x: Floats, counts: Floats) -> "Basis":
         """Each column at a mean square of 1. mgcv scales its own bases so, and its optimiser starts there."""
@@ -152,11 +187,18 @@ class Basis:
         penalties = tuple(Penalty(p.matrix * np.outer(scale, scale), p.rank) for p in self.penalties)
         return Basis(self.functions.times(np.diag(scale)), penalties)
 
-    def with_missing_level(self, share: float) -> "Basis":
-        """As in mgcv's ``missing.data``: zero where the feature is missing, and an indicator of that."""
-        indicator = np.eye(self.width + 1)[-1]
+    def with_levels_apart(self, codes: Floats, shares: Floats, is_shrunk: bool) -> "Basis":
+        """The basis with an indicator for each code, and one for missing values if `shares` has one more.
+
+        As in mgcv's ``missing.data``, the other columns are zero in those rows. With `is_shrunk`, one ridge
+        penalty keeps a level of few rows from fitting noise, and levels that features share apart.
+        """
+        indicators = np.eye(self.width + len(shares))[self.width :]
+        mean = shares @ indicators
+        penalties = [Penalty(np.pad(p.matrix, (0, len(shares))), p.rank) for p in self.penalties]
         return Basis(
-            self.functions.times(np.eye(self.width, self.width + 1)).plus(-share * indicator),
-            tuple(Penalty(np.pad(penalty.matrix, (0, 1)), penalty.rank) for penalty in self.penalties),
-            (1 - share) * indicator,
+            self.functions.times(np.eye(self.width, len(mean))).plus(-mean),
+            (*penalties, *[Penalty(indicators.T @ indicators, len(shares))] * is_shrunk),
+            indicators[-1] - mean if len(shares) > len(codes) else None,
+            Lookup(codes, indicators[: len(codes)] - mean) if len(codes) else None,
         )

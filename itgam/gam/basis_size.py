@@ -6,8 +6,6 @@ from itgam.gam.design import Design
 from itgam.gam.mgcv import Estimates
 from itgam.gam.terms.base import Growth, Residuals
 
-K_STEP = 5  # the dissertation's
-
 
 class BasisSizeRule:
     """The state of that rule for one subset."""
@@ -33,7 +31,7 @@ class BasisSizeRule:
             if growth is Growth.TRIAL:
                 self._trials.setdefault(j, k)
             if growth is not Growth.ENOUGH:
-                raised[j] = min(k + K_STEP, design.largest_k(j))
+                raised[j] = min(feature.kind.next_size(k), design.largest_k(j))
         if raised and design.width(ks | raised) < table.n_rows:
             return raised
         # A trial that the term did not take up is undone, because a larger basis only adds concurvity.

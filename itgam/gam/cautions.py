@@ -5,13 +5,17 @@ import numpy as np
 from itgam.gam.table import Feature, Table
 
 
-def cautions(table: Table, n_given: int) -> tuple[str, ...]:
-    """A sentence on rows that were copies, and on each feature that separates or that its term warns of."""
+def copies(table: Table, n_given: int) -> tuple[str, ...]:
+    """A sentence on the rows that were copies, if any were."""
+    count = n_given - table.n_rows
+    return (f"{count:,} of {n_given:,} rows are copies of others, and were added to their weights.",) * bool(
+        count
+    )
+
+
+def cautions(table: Table) -> tuple[str, ...]:
+    """A sentence on each feature that the dissertation's model cannot handle."""
     sentences = []
-    if copies := n_given - table.n_rows:
-        sentences.append(
-            f"{copies:,} of {n_given:,} rows are copies of others, and were added to their weights."
-        )
     for feature in sorted(table.features, key=lambda feature: feature.name):
         if table.family.has_classes and _separates(feature, table):
             sentences.append(

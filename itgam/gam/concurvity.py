@@ -1,37 +1,48 @@
 """mgcv's three measures of concurvity, from the Gram matrix of centred, orthonormal bases.
 
 With G that matrix for a model's terms, the block of G⁻¹ that belongs to a term is the inverse of the
-part of that term which the others leave unexplained. Every measure follows from that block.
+part of that term which the others leave unexplained. Every measure follows from that block. In an
+adaptive model, the worst measure is that of `itgam.gam.adaptive.probes` instead.
 """
 
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.linalg import lapack
 
 from itgam.arrays import Floats
-from itgam.gam.algebra import invert_gram, side_by_side
+from itgam.gam.algebra import invert_gram, side_by_side, unexplained_worst
 from itgam.gam.design import Design
 
 MEASURES = ("worst", "observed", "estimate")
 
 
-def worst(inverse_block: Floats) -> float:
-    """The largest share of any function of the term that the other terms can explain."""
-    return max(0.0, 1 - 1 / lapack.dsyev(inverse_block, compute_v=False)[0][-1])
-
-
 def concurvity(design: Design, ks: Mapping[int, int], coefficients: Floats) -> Floats:
-    """Each term's three measures of concurvity with the other terms, as an array (terms, 3)."""
+    """Each term's three measures of concurvity, as an array (terms, 3).
+
+    A feature that is exempt from the limit is measured against all the others, but explains none of them.
+    """
+    own = {j: coefficients[span] for j, span in zip(ks, design.spans(ks), strict=True)}
+    judged = {j: k for j, k in ks.items() if not design.table.features[j].is_exempt}
+    rows = among(design, ks, own) if len(judged) < len(ks) else {}
+    rows |= among(design, judged, own)
+    return np.reshape([rows[j] for j in ks], (len(ks), 3))
+
+
+def among(
+    design: Design, ks: Mapping[int, int], coefficients: Mapping[int, Floats]
+) -> dict[int, list[float]]:
+    """The measures of each of these terms with the others of them."""
     columns = side_by_side([design.block(j, k).orthonormal for j, k in ks.items()], design.table.n_rows)
     inverse = invert_gram(columns.T @ columns)
-    rows = []
+    rows = {}
     for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
         width = design.basis(j, k).own_width
         own = slice(span.start - 1, span.start - 1 + width)
         loadings = design.block(j, k).loadings[:width, :width]
-        rows.append(_all_measures(inverse[own, own], loadings, coefficients[span][:width]))
-    return np.reshape(rows, (len(ks), 3))
+        rows[j] = _all_measures(inverse[own, own], loadings, coefficients[j][:width])
+        if design.probes:
+            rows[j][0] = design.probes.concurvity(j, tuple(i for i in ks if i != j))
+    return rows
 
 
 def _all_measures(inverse_block: Floats, loadings: Floats, coefficients: Floats) -> list[float]:
@@ -43,4 +54,8 @@ def _all_measures(inverse_block: Floats, loadings: Floats, coefficients: Floats)
         sizes = ((vectors.T @ functions) ** 2).sum(axis=1)
         return float(shares @ sizes / sizes.sum()) if sizes.any() else np.nan
 
-    return [worst(inverse_block), share(loadings @ coefficients.reshape(len(loadings), -1)), share(loadings)]
+    return [
+        unexplained_worst(inverse_block),
+        share(loadings @ coefficients.reshape(len(loadings), -1)),
+        share(loadings),
+    ]

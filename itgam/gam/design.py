@@ -1,7 +1,7 @@
 """A table with its bases. Each worker holds one, and builds nothing twice."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +9,12 @@ import numpy as np
 
 from itgam.arrays import Floats, Ints
 from itgam.cluster.jobs import Job, Pool, run_all
+from itgam.gam.adaptive.leaks import settles_outcome
+from itgam.gam.adaptive.probes import Probes
 from itgam.gam.algebra import spans
 from itgam.gam.basis import Basis
 from itgam.gam.table import Feature, Table
+from itgam.gam.terms.linear import Linear
 
 _MANY_VALUES = 1000  # from here, building a basis costs more than a fit
 
@@ -71,7 +74,17 @@ class Design:
     _blocks: dict[tuple[int, int], Block] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_blocks": {}}
+        return vars(self) | {"_blocks": {}, "probes": self.probes}
+
+    @cached_property
+    def probes(self) -> Probes | None:
+        """What an adaptive table's worst concurvity is measured on."""
+        return Probes.of(self.table) if self.table.is_adaptive else None
+
+    @cached_property
+    def settling(self) -> list[bool]:
+        """Whether each feature settles the outcome by itself, for some of its values."""
+        return [settles_outcome(feature, self.table) for feature in self.table.features]
 
     def largest_k(self, j: int) -> int:
         feature = self.table.features[j]
@@ -113,6 +126,19 @@ class Design:
         """The same for all the features at their first sizes, known before any basis is built."""
         return 1 + sum(f.kind.width(f, self.first_k(j)) for j, f in enumerate(self.table.features))
 
+    def within_rows(self) -> "Design":
+        """The design with smaller bases, or else lines for curves, if it has more coefficients than rows."""
+        for max_k in range(self.max_k, 2, -1):
+            if (design := Design(self.table, max_k)).first_width() <= self.table.n_rows:
+                return design
+        for is_shrunk in (False, True):
+            line = Linear(is_held=True, is_shrunk=is_shrunk)
+            features = (f if f.kind.is_categorical else replace(f, kind=line) for f in self.table.features)
+            design = Design(replace(self.table, features=tuple(features)), self.max_k)
+            if design.first_width() <= self.table.n_rows:
+                break
+        return design
+
     def take(self, rows: Ints) -> "Design":
         """The design of these rows.
 
@@ -122,7 +148,7 @@ class Design:
         part = Design(self.table.take(rows), self.max_k)
         places = {feature.name: j for j, feature in enumerate(self.table.features)}
         for j, feature in enumerate(part.table.features):
-            if feature.kind.is_curved and feature.n_values > _MANY_VALUES:
+            if feature.kind.is_curved and feature.n_values > _MANY_VALUES and not self.table.is_adaptive:
                 basis = self.basis(places[feature.name], part.first_k(j))
                 if basis.own_width == basis.width:
                     part.bases[j, part.first_k(j)] = basis.centred(feature.distinct, feature.counts)

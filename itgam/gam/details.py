@@ -8,7 +8,7 @@ import numpy as np
 from itgam.arrays import Floats
 from itgam.cluster.jobs import Job
 from itgam.gam.basis import Basis
-from itgam.gam.concurvity import concurvity
+from itgam.gam.concurvity import among
 from itgam.gam.design import Design
 from itgam.gam.fitting import Fit, fit_job, solve
 from itgam.gam.table import Subset, Table
@@ -70,9 +70,10 @@ def _null_deviance(design: Design, fit: Fit, null: Fit | None) -> float:
 
 def _pairwise(design: Design, fit: Fit) -> Floats:
     terms, positions = list(fit.sizes.items()), design.spans(fit.sizes)
-    coefficients = np.array(fit.coefficients)
+    coefficients = {
+        j: np.array(fit.coefficients[span]) for j, span in zip(fit.subset, positions, strict=True)
+    }
     table = np.ones((3, len(terms), len(terms)))
     for a, b in combinations(range(len(terms)), 2):
-        pair = coefficients[np.r_[0, positions[a], positions[b]]]
-        table[:, b, a], table[:, a, b] = concurvity(design, dict([terms[a], terms[b]]), pair)
+        table[:, b, a], table[:, a, b] = among(design, dict([terms[a], terms[b]]), coefficients).values()
     return table

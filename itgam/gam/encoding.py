@@ -1,7 +1,7 @@
 """Check a user's table once, and turn it into the arrays that every fit uses."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,9 @@ from itgam.arrays import Floats
 from itgam.data.columns import Column, describe_columns
 from itgam.data.products import Product, Source
 from itgam.errors import InputError
-from itgam.gam.cautions import cautions
+from itgam.gam.adaptive.features import adapted, as_levels, assumptions
+from itgam.gam.adaptive.leaks import wild_target
+from itgam.gam.cautions import cautions, copies
 from itgam.gam.response import Response
 from itgam.gam.table import Feature, Table
 from itgam.gam.terms import TermKind
@@ -21,6 +23,16 @@ MAX_ROWS = 5_000_000
 MAX_FEATURES = 1_000
 MAX_BASIS_COLUMNS = 10_000
 MAX_GIGABYTES = 12
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has said of the columns, by name, and whether the terms are to adapt to them."""
+
+    kinds: Mapping[str, TermKind] = field(default_factory=dict)
+    keep_out: Collection[str] = ()
+    forced: Collection[str] = ()
+    is_adaptive: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +51,8 @@ class Training:
         Rows left out for having no target.
     cautions : tuple of str
         Sentences about features that no GAM handles well.
+    assumptions : tuple of str
+        Sentences on what was assumed of the table.
     """
 
     table: Table
@@ -47,6 +61,7 @@ class Training:
     left_out: dict[str, str]
     n_dropped: int
     cautions: tuple[str, ...]
+    assumptions: tuple[str, ...] = ()
 
     def frame(self, columns: Collection[Column]) -> pd.DataFrame:
         """Those of the columns that are features, at the table's rows."""
@@ -60,6 +75,9 @@ class Training:
         """The same rows with more features, given by their values at the table's rows."""
         new = {product: values for product, values in products.items() if product.name not in self.sources}
         features = tuple(Feature.of(product.name, Smooth(), values) for product, values in new.items())
+        if self.table.is_adaptive:
+            evidence = self.table.evidence()
+            features = tuple(adapted(f, Smooth(), p, evidence) for f, p in zip(features, new, strict=True))
         return replace(
             self,
             table=replace(self.table, features=self.table.features + features),
@@ -73,12 +91,11 @@ def encode_training(
     weights: Floats,
     n_dropped: int,
     response: Response,
-    kinds: Mapping[str, TermKind],
-    keep_out: Collection[str] = (),
+    choices: Choices,
 ) -> Training:
     """Encode rows that all have a target and a weight above zero. `n_dropped` others had no target."""
     roles = {column.name: "is the offset" for column in (response.offset, response.exposure) if column}
-    left_out = dict.fromkeys(keep_out, "kept out") | roles
+    left_out = dict.fromkeys(choices.keep_out, "kept out") | roles
     _check_size(len(frame), frame.shape[1] - len(left_out), 0)
     if len(y) < 3:
         raise InputError(
@@ -89,17 +106,45 @@ def encode_training(
         raise InputError(
             f"The target {y.name!r} is constant, so there is nothing to predict. Check the column."
         )
-    factors = [name for name, kind in kinds.items() if kind.is_categorical]
-    columns, unusable = describe_columns(frame.drop(columns=list(left_out)), factors)
+    factors = [name for name, kind in choices.kinds.items() if kind.is_categorical]
+    columns, unusable = describe_columns(
+        frame.drop(columns=list(left_out)),
+        factors,
+        keep={*choices.kinds, *choices.forced},
+        keep_row_numbers=not choices.is_adaptive,
+        target=target,
+    )
     if not columns:
         reasons = "; ".join(f"{name!r}: {why}" for name, why in list((left_out | unusable).items())[:10])
         raise InputError(f"No column can serve as a feature ({reasons}). Add one that varies.")
-    features = tuple(Feature.of(c.name, _kind(c, kinds), c.encode(frame)) for c in columns)
+    features = tuple(Feature.of(c.name, _kind(c, choices.kinds), c.encode(frame)) for c in columns)
     _check_size(len(frame), len(features), sum(feature.width for feature in features))
     table = Table(features, target, weights, response.offsets(frame), response.family)
     table = table.without_copies().in_standard_order()
     sources: dict[str, Source] = {column.name: column for column in columns}
-    return Training(table, response, sources, left_out | unusable, n_dropped, cautions(table, len(y)))
+    training = Training(table, response, sources, left_out | unusable, n_dropped, copies(table, len(y)))
+    if choices.is_adaptive:
+        wild = () if response.family.has_classes else wild_target(y, target)
+        return _adapted(replace(training, cautions=training.cautions + wild), columns, choices)
+    return replace(training, cautions=training.cautions + cautions(table))
+
+
+def _adapted(training: Training, columns: list[Column], choices: Choices) -> Training:
+    """The same rows, with each feature in the form that suits it."""
+    evidence, sources, as_codes = training.table.evidence(), dict(training.sources), []
+    features = {feature.name: feature for feature in training.table.features}
+    for column in columns:
+        feature = adapted(features[column.name], _kind(column, choices.kinds), column, evidence)
+        if column.name not in choices.kinds and (levels := as_levels(feature, column, evidence)):
+            feature, sources[column.name] = levels
+            as_codes.append(column.name)
+        features[column.name] = replace(feature, is_exempt=column.name in choices.forced)
+    return replace(
+        training,
+        table=replace(training.table, features=tuple(features.values()), is_adaptive=True),
+        sources=sources,
+        assumptions=assumptions([features[column.name] for column in columns], sources, as_codes),
+    )
 
 
 def _kind(column: Column, kinds: Mapping[str, TermKind]) -> TermKind:

@@ -10,10 +10,11 @@ import numpy as np
 from itgam.arrays import Floats
 from itgam.cluster.jobs import Job
 from itgam.errors import FitError
+from itgam.gam.adaptive.guard import guarded_fit, with_likelihood_ratios
 from itgam.gam.basis_size import BasisSizeRule
 from itgam.gam.concurvity import MEASURES, concurvity
 from itgam.gam.design import Design
-from itgam.gam.mgcv import Call, linear_predictor
+from itgam.gam.mgcv import Call, Estimates, linear_predictor
 from itgam.gam.table import Subset, Table
 
 
@@ -38,6 +39,8 @@ class Fit:
         mgcv's ``summary()$r.sq``.
     shape : list
         The family's shape parameters, such as θ.
+    separating : list
+        Whether each term separates the target, so that its effect had to be kept finite.
     calls : int
         The calls of mgcv that the basis-size rule took.
     failure : str
@@ -58,6 +61,7 @@ class Fit:
     shape: list[float] = field(default_factory=list)
     method: str = ""
     warnings: list[str] = field(default_factory=list)
+    separating: list[bool] = field(default_factory=list)
     calls: int = 1
     seconds: float = 0.0
     failure: str = ""
@@ -102,12 +106,21 @@ def solve(
     """
     started = time.perf_counter()
     ks = {j: sizes[j] if sizes else design.first_k(j) for j in subset}
-    if (count := design.width(ks)) > design.table.n_rows:
+    # A term that is penalised in full can shrink to nothing, and so needs no rows of its own.
+    needy = {
+        j: k for j, k in ks.items() if design.basis(j, k).n_unpenalised() or not design.table.is_adaptive
+    }
+    if (count := design.width(needy)) > design.table.n_rows:
         raise FitError(f"more coefficients ({count}) than rows ({design.table.n_rows})")
-    result, rule, calls = Call(design, ks).fit(select), BasisSizeRule(design), 1
+
+    def estimate() -> tuple[Estimates, list[int]]:
+        return guarded_fit(design, ks) if design.table.is_adaptive else (Call(design, ks).fit(select), [])
+
+    (result, separating), rule, calls = estimate(), BasisSizeRule(design), 1
     while not sizes and (changed := rule.changes(ks, result)):
         ks |= changed
-        result, calls = Call(design, ks).fit(select), calls + 1
+        (result, separating), calls = estimate(), calls + 1
+    result = with_likelihood_ratios(design, ks, result, separating)
     table, family = design.table, design.table.family
     misfit = family.misfit(table.y, result.linear_predictor, table.weights, result.shape)
     edf = float(result.edf.sum())
@@ -126,6 +139,7 @@ def solve(
         result.shape.tolist(),
         method=result.method,
         warnings=result.warnings,
+        separating=[j in separating for j in ks],
         calls=calls,
         seconds=time.perf_counter() - started,
     )

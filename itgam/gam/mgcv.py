@@ -31,6 +31,8 @@ class Estimates:
         Of the coefficients, one predictor after another.
     p_values : array
         Each term's.
+    smoothing : array
+        The smoothing parameters, in mgcv's order.
     """
 
     coefficients: Floats
@@ -45,35 +47,41 @@ class Estimates:
     shape: Floats
     method: str
     warnings: list[str]
+    smoothing: Floats
+    has_converged: bool
 
 
 class Call:
-    """A model that is ready for mgcv."""
+    """A model that is ready for mgcv. With `softened_at`, a shape, its target is moved off its boundary."""
 
-    def __init__(self, design: Design, ks: Mapping[int, int]) -> None:
+    def __init__(self, design: Design, ks: Mapping[int, int], softened_at: Floats | None = None) -> None:
+        self._softened_at = softened_at
         self._design, self._ks, self._table = design, dict(ks), design.table
         self._terms = [_term(design, j, k) for j, k in ks.items()]
         self._order = np.argsort(["S" in term for term in self._terms], kind="stable")  # as mgcv has them
         self._units = self._table.family.units(self._table.y, self._table.weights)
 
+    @property
+    def fitters(self) -> list[str]:
+        """The functions of mgcv that can fit it, the quickest first. bam cannot fit an intercept alone."""
+        return [fitter for fitter in self._table.family.fitters if self._terms or fitter != "bam"]
+
     def fit(self, select: bool = False) -> Estimates:
         """Fit it with the first of the family's fitters that succeeds. `select` is mgcv's double penalty."""
-        family = self._table.family
-        # bam cannot fit an intercept alone.
-        *others, last = [fitter for fitter in family.fitters if self._terms or fitter != "bam"]
+        *others, last = self.fitters
         for fitter in others:
             try:
-                return self._fit_by(fitter, select=select)
+                return self.fit_by(fitter, select=select)
             except FitError:
                 continue
-        return self._fit_by(last, select=select)
+        return self.fit_by(last, select=select)
 
-    def _fit_by(self, fitter: str, **options: Any) -> Estimates:
+    def fit_by(self, fitter: str, **options: Any) -> Estimates:
         """One fit. If it leaves no residual, whose variance the tests would divide by, the scale is set."""
         if not self._table.family.has_scale:
-            return self.run(fitter, **options)
+            return self._run(fitter, **options)
         try:
-            estimates = self.run(fitter, **options)
+            estimates = self._run(fitter, **options)
         except FitError:
             if self._is_exact(estimates := self._run_at_least_scale(fitter, **options)):
                 return estimates
@@ -94,13 +102,19 @@ class Call:
         y = (table.y - units.origin) / units.target
         # The shape of a Tweedie is not known yet. Its target is near 1 in these units, so any power serves.
         variance = y.var() / table.family.variance(y.mean(keepdims=True), np.ones(1)).item()
-        return self.run(
+        return self._run(
             fitter, scale=_LEAST_SCALE * variance * table.weights.mean() / units.weight, **options
         )
 
-    def run(self, fitter: str, **options: Any) -> Estimates:
+    def _run(self, fitter: str, **options: Any) -> Estimates:
         """Call a function of mgcv with these options."""
         table, units = self._table, self._units
+        y, weights = (table.y - units.origin) / units.target, table.weights / units.weight
+        if self._softened_at is None:
+            arguments = table.family.r_arguments(y, weights)
+        else:
+            arguments = table.family.softened_arguments(y, weights, self._softened_at)
+        options |= arguments.pop("options", {})
         result = session.call(
             "fit_gam",
             terms=[self._terms[i] for i in self._order],
@@ -108,7 +122,7 @@ class Call:
             n_predictors=table.family.n_predictors,
             fitter=fitter,
             options=(self._bam_options() if fitter == "bam" else {"method": "REML"}) | options,
-            **table.family.r_arguments((table.y - units.origin) / units.target, table.weights / units.weight),
+            **arguments,
         )
         with np.errstate(all="ignore"):
             estimates = self._read(result, fitter)
@@ -146,7 +160,9 @@ class Call:
         eta, shape = linear_predictor(design, self._ks, coefficients), result["shape"]
         scale = result["scale"].item()
         if family.has_scale:
-            scale *= units.weight * units.target**2 / family.variance(np.array(units.target), shape).item()
+            scale *= units.weight
+        if units.target != 1:
+            scale *= units.target**2 / family.variance(np.array(units.target), shape).item()
         return Estimates(
             coefficients,
             covariance,
@@ -160,6 +176,8 @@ class Call:
             shape,
             fitter,
             result["warnings"],
+            result["smoothing"],
+            bool(result["converged"].item()),
         )
 
     def _places(self) -> Ints:
@@ -190,5 +208,5 @@ def _term(design: Design, j: int, k: int) -> dict[str, Any]:
     return term | {
         "S": [penalty.matrix for penalty in basis.penalties],
         "rank": np.array([penalty.rank for penalty in basis.penalties]),
-        "null_dim": basis.n_unpenalised,
+        "null_dim": basis.n_unpenalised(),
     }

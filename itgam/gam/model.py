@@ -8,10 +8,12 @@ import pandas as pd
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column
 from itgam.data.products import Source, covered, known_values
+from itgam.gam.adaptive.leaks import leak, settles_outcome
 from itgam.gam.algebra import spans
-from itgam.gam.basis import Basis
+from itgam.gam.basis import Basis, is_missing
 from itgam.gam.details import Details
 from itgam.gam.encoding import Training
+from itgam.gam.novelty import Novelty
 from itgam.gam.response import Response
 from itgam.gam.terms import TermKind
 from itgam.schema import stored
@@ -50,19 +52,39 @@ class FittedTerm:
     def name(self) -> str:
         return self.source.name
 
-    def values(self, frame: pd.DataFrame) -> Floats:
-        """The feature in these rows, once it is sure that the term has an effect for each."""
-        return known_values(self.source, frame, missing=self.basis.missing is not None)
+    def values(self, frame: pd.DataFrame, strict: bool) -> Floats:
+        """The feature in these rows. With `strict`, it is an error if the term has no effect for one."""
+        if strict:
+            return known_values(self.source, frame, missing=self.basis.missing is not None)
+        return self.source.encode(frame, strict=False)
+
+    def novelties(self, values: Floats) -> list[Novelty]:
+        """The rows that are unlike those of training."""
+        is_gap, is_code = is_missing(values), self.basis.is_code(values)
+        found = [Novelty(self.name, is_gap & (self.basis.missing is None), "no value", "the average effect")]
+        if self.kind.is_categorical:
+            is_new = ~(is_gap | is_code | np.isin(values, self.kind.grid(self.basis, 0)))
+            found.append(Novelty(self.name, is_new, "a new level", "the average effect"))
+        else:
+            is_far = self.basis.functions.is_far(values) & ~is_code
+            treatment = "the effect at the nearest end" if self.kind.is_bounded else "the trend continued"
+            found.append(Novelty(self.name, is_far, "a value far out of range", treatment))
+        return [novelty for novelty in found if novelty.rows.any()]
+
+    def columns(self, values: Floats) -> Floats:
+        """Its part of the model matrix. At a value that is new to it, zeros give the average effect."""
+        return np.nan_to_num(self.basis(values), copy=False)
 
     def effect(self, values: Floats) -> Floats:
         """The term's part of the linear predictor."""
-        return self.basis.effect(self.coefficients, values)
+        return np.nan_to_num(self.basis.effect(self.coefficients, values), copy=False)
 
 
 @stored(
     "FittedGAM",
     *("response", "intercept", "terms", "covariance", "pairwise", "deviance", "null_deviance", "edf", "aic"),
     *("scale", "shape", "method", "warnings", "versions", "n_rows", "n_dropped", "left_out", "cautions"),
+    *("assumptions", "is_adaptive", "is_strict"),
 )
 @dataclass(frozen=True, eq=False)
 class FittedGAM:
@@ -80,8 +102,11 @@ class FittedGAM:
         Of R and mgcv.
     deviance, edf, aic, scale, shape
         As in `itgam.gam.fitting.Fit`.
-    n_dropped, left_out, cautions
-        As in `itgam.gam.encoding.Training`.
+    n_dropped, left_out, cautions, assumptions
+        As in `itgam.gam.encoding.Training`. The cautions also name the terms that may be leaks.
+    is_adaptive : bool
+    is_strict : bool
+        Whether a new level or a new gap is an error, and not given the average effect.
     """
 
     response: Response
@@ -102,6 +127,9 @@ class FittedGAM:
     n_dropped: int
     left_out: dict[str, str]
     cautions: tuple[str, ...]
+    assumptions: tuple[str, ...] = ()
+    is_adaptive: bool = False
+    is_strict: bool = True
 
     @classmethod
     def assemble(cls, training: Training, details: Details) -> "FittedGAM":
@@ -124,7 +152,13 @@ class FittedGAM:
             )
             for i in order
         )
-        columns = np.r_[0, *(positions[i] for i in order)]
+        columns, table = np.r_[0, *(positions[i] for i in order)], training.table
+        suspects = (
+            i
+            for i in order
+            if fit.separating[i] or (table.is_adaptive and settles_outcome(features[i], table))
+        )
+        leaks = tuple(leak(features[i].name) for i in suspects)
         return cls(
             training.response,
             fit.coefficients[0],
@@ -143,7 +177,10 @@ class FittedGAM:
             training.table.n_rows,
             training.n_dropped,
             training.left_out,
-            training.cautions,
+            training.cautions + leaks,
+            training.assumptions,
+            table.is_adaptive,
+            not table.is_adaptive,
         )
 
     @property
@@ -157,26 +194,32 @@ class FittedGAM:
         return spans([term.basis.width for term in self.terms], start=1)
 
     def linear_predictor(self, frame: pd.DataFrame) -> Floats:
-        eta = self.intercept + self.response.offsets(frame)
+        return self.predict(frame)[0]
+
+    def predict(self, frame: pd.DataFrame) -> tuple[Floats, list[Novelty]]:
+        """The linear predictor, and the rows for which it is more guess than estimate."""
+        eta, novelties = self.intercept + self.response.offsets(frame, not self.is_strict), []
         for term in self.terms:
-            eta += term.effect(term.values(frame))
-        return eta
+            values = term.values(frame, self.is_strict)
+            eta += term.effect(values)
+            novelties += term.novelties(values) if self.is_adaptive or not self.is_strict else []
+        return eta, novelties
 
     def standard_errors(self, frame: pd.DataFrame) -> Floats:
         """Of the linear predictor."""
-        values, errors = [term.values(frame) for term in self.terms], np.empty(len(frame))
+        values, errors = [term.values(frame, self.is_strict) for term in self.terms], np.empty(len(frame))
         for start in range(0, len(frame), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            blocks = (term.basis(x[rows]) for term, x in zip(self.terms, values, strict=True))
+            blocks = (term.columns(x[rows]) for term, x in zip(self.terms, values, strict=True))
             errors[rows] = standard_errors(
                 np.column_stack([np.ones_like(errors[rows]), *blocks]), self.covariance
             )
         return errors
 
     def covers(self, frame: pd.DataFrame) -> Bools:
-        """Which rows have no level, gap or zero divisor that is new to the model."""
+        """Which rows it predicts: if it is strict, those with no new level, gap or zero divisor."""
         rows = np.ones(len(frame), dtype=bool)
-        for term in self.terms:
+        for term in self.terms if self.is_strict else ():
             rows &= covered(term.source, frame, missing=term.basis.missing is not None)
         return rows
 

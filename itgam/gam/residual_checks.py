@@ -22,7 +22,7 @@ def k_check(
     feature: "Feature", residuals: Floats, rows: Ints, permutations: int = _PERMUTATIONS
 ) -> tuple[float, float]:
     """The k-index and p-value of mgcv's ``k.check``, with the rows in the given shuffled order."""
-    rows = rows[np.isfinite(feature.values[rows])]
+    rows = rows[feature.index[rows] < len(feature.observed)]
     check = session.call(
         "check_basis", x=feature.index[rows], residuals=residuals[rows], permutations=permutations
     )
@@ -45,12 +45,11 @@ def misses_oscillation(feature: "Feature", effect: Floats, residuals: Floats, we
     A curve that turns much faster than the basis can follow is smoothed to a line. The smooth then has
     edf to spare, and a rule on edf alone would never raise its k.
     """
-    x = feature.observed
+    x = feature.kind.scaled(feature.observed)
     bins = ((x - x[0]) / (x[-1] - x[0]) * _BINS).astype(int).clip(max=_BINS - 1)
-    bins = np.append(bins, _BINS)[feature.index]  # one more bin takes the missing values, and is ignored
 
     def by_bin(values: Floats) -> Floats:
-        return np.bincount(bins, values, _BINS + 1)[:_BINS]
+        return np.bincount(bins, feature.sums(values), _BINS)
 
     totals, sums = by_bin(weights), by_bin(weights * residuals)
     # Each bin's own spread keeps a few wild rows from passing for a pattern.

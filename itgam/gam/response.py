@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from itgam.arrays import Floats
+from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column, first_cell, label
 from itgam.data.products import Source, columns_of
 from itgam.errors import InputError
@@ -66,18 +66,21 @@ class Response:
         used = [column for source in sources for column in columns_of(source)]
         return [column for column in dict.fromkeys([*used, self.offset, self.exposure]) if column]
 
-    def offsets(self, frame: pd.DataFrame) -> Floats:
-        """Each row's offset."""
+    def offsets(self, frame: pd.DataFrame, allow_unexposed: bool = False) -> Floats:
+        """Each row's offset. With `allow_unexposed` an exposure may be 0, and then so is the mean."""
         total = np.zeros(len(frame))
-        for column, least, need in (
-            (self.offset, -np.inf, "an offset"),
-            (self.exposure, 0, "an exposure above 0"),
-        ):
-            if column is not None:
-                values = column.encode(frame)
-                if not (values > least).all():
-                    raise InputError(
-                        f"{first_cell(frame[column.name], ~(values > least))}. Every row needs {need}."
-                    )
-                total += np.log(values) if column is self.exposure else values
+        if self.offset is not None:
+            total += self.offset.encode(frame)
+            _refuse(frame[self.offset.name], np.isnan(total), "an offset")
+        if self.exposure is not None:
+            exposure = self.exposure.encode(frame)
+            is_valid = exposure >= 0 if allow_unexposed else exposure > 0
+            _refuse(frame[self.exposure.name], ~is_valid, "an exposure above 0")
+            with np.errstate(divide="ignore"):
+                total += np.log(exposure)
         return total
+
+
+def _refuse(cells: pd.Series, is_bad: Bools, need: str) -> None:
+    if is_bad.any():
+        raise InputError(f"{first_cell(cells, is_bad)}. Every row needs {need}.")

@@ -8,11 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from itgam.arrays import Floats, Ints
+from itgam.data.copies import without_copies
+from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.basis import Basis, is_missing
 from itgam.gam.families import Family
 from itgam.gam.terms import TermKind
 
 Subset = tuple[int, ...]
+
+_LEAST_COPIES = 0.25  # a bootstrap sample has 37%, and a few repeated rows do little harm
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,22 +28,45 @@ class Feature:
     name : str
     kind : TermKind
     distinct : array
-        Its values in increasing order, then NaN if any is missing. A feature of two columns has pairs.
+        Its ordinary values in increasing order, then its codes, then NaN if any is missing. A feature of two
+        columns has pairs.
     index : array
         Each row's position in `distinct`.
+    n_codes : int
+        How many values stand apart from the rest, as -999 does.
+    shrinks_apart : bool
+        Whether the effects of those and of missing values are penalised.
+    is_exempt : bool
+        Whether it stands outside the concurvity limit.
     """
 
     name: str
     kind: TermKind
     distinct: Floats
     index: Ints
+    n_codes: int = 0
+    shrinks_apart: bool = False
+    is_exempt: bool = False
 
     @classmethod
-    def of(cls, name: str, kind: TermKind, values: Floats) -> "Feature":
+    def of(cls, name: str, kind: TermKind, values: Floats, codes: Floats | None = None) -> "Feature":
         """A feature with these values, made a simpler kind if it has too few for `kind`."""
         distinct, index = _distinct(values)
-        feature = cls(name, kind, distinct, index.astype(np.int32))
+        is_code = (
+            np.isin(distinct, codes) if codes is not None and len(codes) else np.zeros(len(distinct), bool)
+        )
+        order = np.argsort(is_code + 2 * is_missing(distinct), kind="stable")
+        feature = cls(
+            name, kind, distinct[order], np.argsort(order)[index].astype(np.int32), int(is_code.sum())
+        )
         return replace(feature, kind=kind.suited_to(feature))
+
+    def take(self, rows: Ints) -> "Feature":
+        """The feature in these rows."""
+        values = self.values[rows]
+        has_ordinary_values = (self.index[rows] < len(self.observed)).any()
+        part = Feature.of(self.name, self.kind, values, self.codes if has_ordinary_values else None)
+        return replace(part, shrinks_apart=self.shrinks_apart, is_exempt=self.is_exempt)
 
     @cached_property
     def n_values(self) -> int:
@@ -55,8 +82,17 @@ class Feature:
 
     @property
     def observed(self) -> Floats:
-        """The distinct values that are not missing."""
-        return self.distinct[: len(self.distinct) - self.has_missing]
+        """The distinct values that are neither missing nor codes."""
+        return self.distinct[: len(self.distinct) - self.n_apart]
+
+    @property
+    def codes(self) -> Floats:
+        return self.distinct[len(self.observed) :][: self.n_codes]
+
+    @property
+    def n_apart(self) -> int:
+        """The levels that it has beside its ordinary values."""
+        return int(self.n_codes + self.has_missing)
 
     @property
     def width(self) -> int:
@@ -76,22 +112,32 @@ class Feature:
     def observed_counts(self) -> Floats:
         return self.counts[: len(self.observed)]
 
+    def sums(self, values: Floats) -> Floats:
+        """The sum of some values of the rows, for each observed value of the feature."""
+        return np.bincount(self.index, values, len(self.distinct))[: len(self.observed)]
+
     def completed(self, basis: Basis) -> Basis:
-        """A basis for the observed values, centred on them and with a level for those that are missing."""
-        counts = self.observed_counts
-        basis = basis.centred(self.observed, counts)
-        return basis.with_missing_level(1 - counts.sum() / len(self.index)) if self.has_missing else basis
+        """A basis for the observed values, centred on them and with a level for each code and for gaps."""
+        basis = basis.centred(self.observed, self.observed_counts)
+        if not self.n_apart:
+            return basis
+        shares = self.counts[len(self.observed) :] / len(self.index)
+        return basis.with_levels_apart(self.codes, shares, bool(self.shrinks_apart and basis.width))
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Everything that a fit needs. Every subset of the features is fitted on these same rows."""
+    """Everything that a fit needs. Every subset of the features is fitted on these same rows.
+
+    In an adaptive table, concurvity allows for chance, and fits are kept finite. See `itgam.gam.adaptive`.
+    """
 
     features: tuple[Feature, ...]
     y: Floats
     weights: Floats
     offset: Floats
     family: Family
+    is_adaptive: bool = False
 
     @property
     def n_rows(self) -> int:
@@ -102,24 +148,15 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         """These rows, without any feature that is constant on them."""
-        features = (Feature.of(f.name, f.kind, f.values[rows]) for f in self.features)
+        features = (feature.take(rows) for feature in self.features)
         varying = tuple(feature for feature in features if len(feature.distinct) > 1)
-        return Table(varying, self.y[rows], self.weights[rows], self.offset[rows], self.family)
+        return self._with_rows(rows, varying)
 
     def without_copies(self) -> "Table":
-        """The table with each row's copies joined into its weight, if a quarter or more are copies.
-
-        Such a table has been resampled or pasted twice, and each copy would vouch for its original in a test
-        of significance. Where no single column tells the rows apart, equal rows are separate observations.
-        """
-        key = max(self.features, key=lambda feature: len(feature.distinct))
-        if not 8 <= len(key.distinct) <= 0.75 * self.n_rows:
-            return self
-        first = np.unique(key.index, return_index=True)[1]
-        columns = (self.y, self.offset, *(feature.index for feature in self.features))
-        if not all(np.array_equal(column[first][key.index], column) for column in columns):
-            return self
-        return replace(self.take(first), weights=np.bincount(key.index, self.weights).astype(float))
+        """The table with each row's copies joined into its weight, if it was resampled or pasted twice."""
+        inputs, outcomes = [feature.index for feature in self.features], [self.y, self.offset]
+        rows, weights = without_copies(inputs, outcomes, self.weights, _LEAST_COPIES)
+        return self if len(rows) == self.n_rows else replace(self.take(rows), weights=weights)
 
     def in_standard_order(self) -> "Table":
         """The same table with its columns and rows ordered by their content.
@@ -131,13 +168,7 @@ class Table:
         )
         table = replace(self, features=tuple(features))
         rows = table.shuffled_rows(range(len(features)))
-        return Table(
-            tuple(replace(feature, index=feature.index[rows]) for feature in features),
-            self.y[rows],
-            self.weights[rows],
-            self.offset[rows],
-            self.family,
-        )
+        return self._with_rows(rows, tuple(replace(f, index=f.index[rows]) for f in features))
 
     def shuffled_rows(self, subset: Iterable[int]) -> Ints:
         """A pseudo-random order of the rows that depends only on their ranks in the target and `subset`."""
@@ -148,10 +179,24 @@ class Table:
 
     def fingerprint(self) -> str:
         """A hash that changes with any value, name or kind."""
-        digest = hashlib.sha256(repr([self.family.name, *((f.name, f.kind) for f in self.features)]).encode())
+        digest = hashlib.sha256(
+            repr(
+                [self.family.name, self.is_adaptive, *((f.name, f.kind, f.is_exempt) for f in self.features)]
+            ).encode()
+        )
         for array in (self.y, self.weights, self.offset, *(f.values for f in self.features)):
             digest.update(array.tobytes())
         return digest.hexdigest()
+
+    def evidence(self) -> Evidence:
+        """The target, for choices that are made before any fit."""
+        residuals, weights = self.family.null_problem(self.y, self.offset, self.weights)
+        return Evidence(residuals, weights, self.family.worth_of_row(self.y))
+
+    def _with_rows(self, rows: Ints, features: tuple[Feature, ...]) -> "Table":
+        return replace(
+            self, features=features, y=self.y[rows], weights=self.weights[rows], offset=self.offset[rows]
+        )
 
     @cached_property
     def _y_ranks(self) -> Ints:

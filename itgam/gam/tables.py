@@ -44,6 +44,7 @@ def effect_table(model: FittedGAM, points: int) -> pd.DataFrame:
     parts = []
     for term, span in zip(model.terms, model.spans, strict=True):
         x = term.kind.grid(term.basis, points)
+        x = x if term.basis.codes is None else np.append(x, term.basis.codes.keys)
         x = x if term.basis.missing is None else np.append(x, np.nan)
         effect, error = term.effect(x), standard_errors(term.basis(x), model.covariance[span, span])
         band = {
@@ -52,7 +53,9 @@ def effect_table(model: FittedGAM, points: int) -> pd.DataFrame:
             "lower": effect - Z_95 * error,
             "upper": effect + Z_95 * error,
         }
-        parts.append(pd.DataFrame({"feature": term.name, **term.kind.positions(term.source, x), **band}))
+        parts.append(
+            pd.DataFrame({"feature": term.name, **term.kind.positions(term.source, term.basis, x), **band})
+        )
     columns = ["feature", "x", "level", "effect", "std_error", "lower", "upper"]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
 

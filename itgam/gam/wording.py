@@ -1,5 +1,7 @@
 """The sentences that describe a fitted GAM."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from itgam.gam.model import FittedGAM
@@ -24,13 +26,17 @@ def model_fit(model: FittedGAM) -> str:
 
 def model_notes(model: FittedGAM) -> list[str]:
     """What was left out, and what went less than well."""
-    notes = [f"Left out {name}: {why}." for name, why in model.left_out.items()]
+    notes = list(model.cautions)
+    notes += [f"Left out {name}: {why}." for name, why in model.left_out.items()]
     if model.n_dropped:
         notes.append(f"Dropped {model.n_dropped:,} rows with no target.")
     if incomplete := [term.name for term in model.terms if term.basis.missing is not None]:
         notes.append(f"Missing values have an effect of their own in {', '.join(incomplete)}.")
-    notes += model.cautions
-    notes += filter(None, (t.kind.note(t.name, t.basis, t.k, t.edf, t.k_check[1]) for t in model.terms))
+    notes += model.assumptions
+    names = defaultdict(list)
+    for term in model.terms:
+        names[term.kind.note(term.basis, term.k, term.edf, term.k_check[1])].append(term.name)
+    notes += [sentence.format(", ".join(terms)) for sentence, terms in names.items() if sentence]
     if model.terms and model.method != (first := model.response.family.fitters[0]):
         notes.append(f"mgcv's {first} failed on this model, so {model.method} fitted it.")
     return notes + [f"mgcv warned: {warning}" for warning in model.warnings]

@@ -70,7 +70,7 @@ def _fidelity(
     model: FittedGAM, position: int, piece: Piece, x: Floats, fitted: Floats, effects: pd.DataFrame
 ) -> tuple[tuple[object, ...], pd.DataFrame]:
     """How closely a refitted piece follows its term over the training rows, and both on a grid."""
-    term, observed = model.terms[position], np.isfinite(x)
+    term, observed = model.terms[position], np.isfinite(x) & ~model.terms[position].basis.is_code(x)
     effect, errors = term.effect(x[observed]), band(model, position, x[observed])
     curve = centred_on(fitted[observed], effect, errors)
     gap, within = distance(curve, effect, errors), np.mean(np.abs(curve - effect) <= Z_95 * errors)

@@ -9,7 +9,7 @@ import pandas as pd
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column, date_names
 from itgam.data.frames import prediction_frame
-from itgam.data.products import covered
+from itgam.data.products import covered, shown_value
 from itgam.errors import InputError
 from itgam.gam.evaluation import Predictor, held_out_metrics
 from itgam.gam.model import FittedGAM
@@ -72,7 +72,9 @@ class GAMFormula:
     @property
     def n_terms_(self) -> int:
         """The number of terms, not counting the intercept."""
-        return sum(piece.formula.n_terms + (piece.missing is not None) for piece in self.pieces)
+        return sum(
+            piece.formula.n_terms + len(piece.codes) + (piece.missing is not None) for piece in self.pieces
+        )
 
     @property
     def columns(self) -> list[Column]:
@@ -107,6 +109,9 @@ class GAMFormula:
         parts = [sum_text(Sum(constant=self.intercept), [], digits)]
         for piece in self.pieces:
             part = piece.formula.text(digits)
+            for code, value in piece.codes.items():
+                level = sum_text(Sum(constant=value), [], digits)
+                part = f"({level} if {piece.source.name} is {shown_value(piece.source, code)} else {part})"
             if piece.missing is not None:
                 level = sum_text(Sum(constant=piece.missing), [], digits)
                 part = f"({level} if {piece.source.name} is missing else {part})"
@@ -122,13 +127,16 @@ class GAMFormula:
         """The expected target as a SymPy expression, or with `link` the linear predictor.
 
         Symbols are the column names. ``name[level]`` is 1 in the rows with that level, ``name[missing]`` is
-        true where the feature is missing, and a date counts days since 1970.
+        true where the feature is missing, and ``name[-999]`` at that code. A date counts days since 1970.
         """
         import sympy
 
         total = to_sympy(Sum(constant=self.intercept), [], digits)
         for piece in self.pieces:
             part = piece.formula.sympy(digits)
+            for code, value in piece.codes.items():
+                is_code = sympy.Symbol(f"{piece.source.name}[{shown_value(piece.source, code)}]")
+                part = sympy.Piecewise((to_sympy(Sum(constant=value), [], digits), is_code), (part, True))
             if piece.missing is not None:
                 is_missing = sympy.Symbol(f"{piece.source.name}[missing]")
                 part = sympy.Piecewise(

@@ -1,6 +1,6 @@
 """One term of a GAM as a short expression."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ _POINTS = 400
 _LEVEL = 0.01
 
 
-@stored("Piece", "source", "formula", "missing")
+@stored("Piece", "source", "formula", "missing", "codes")
 @dataclass(frozen=True, eq=False)
 class Piece:
     """A feature's part of the linear predictor.
@@ -32,32 +32,41 @@ class Piece:
         In the input columns, and without a constant.
     missing : float or None
         Its value where the feature is missing, if it may be.
+    codes : dict
+        Its value at each of the feature's isolated values.
     """
 
     source: Source
     formula: Formula
     missing: float | None
+    codes: dict[float, float] = field(default_factory=dict)
 
     @property
     def weights(self) -> list[float]:
-        return [*self.formula.total.weights, *([] if self.missing is None else [self.missing])]
+        return [
+            *self.formula.total.weights,
+            *self.codes.values(),
+            *([] if self.missing is None else [self.missing]),
+        ]
 
     def with_weights(self, weights: Floats) -> "Piece":
         total = self.formula.total
         total = total._replace(weights=tuple(weights[: len(total.terms)].tolist()))
         missing = None if self.missing is None else float(weights[-1])
-        return Piece(self.source, replace(self.formula, total=total), missing)
+        codes = dict(zip(self.codes, weights[len(total.terms) :].tolist(), strict=False))
+        return Piece(self.source, replace(self.formula, total=total), missing, codes)
 
     def columns(self, frame: pd.DataFrame) -> Floats:
         """What each weight multiplies in these rows. It is not finite where the piece is undefined."""
-        is_missing, terms = np.isnan(self.source.encode(frame)), self.formula.total.terms
-        columns = np.zeros((len(frame), len(terms) + 1))
-        if not is_missing.all():
-            observed = frame[~is_missing] if is_missing.any() else frame
+        values, terms = self.source.encode(frame), self.formula.total.terms
+        is_missing, is_each_code = np.isnan(values), values[:, None] == list(self.codes)
+        is_apart = is_missing | is_each_code.any(axis=1)
+        columns = np.hstack([np.zeros((len(frame), len(terms))), is_each_code, np.zeros((len(frame), 1))])
+        if not is_apart.all():
+            observed = frame[~is_apart] if is_apart.any() else frame
             with np.errstate(all="ignore"):
-                columns[~is_missing, :-1] = (
-                    Values(feature_matrix(self.formula.features, observed)).of_terms(terms).T
-                )
+                ordinary = Values(feature_matrix(self.formula.features, observed)).of_terms(terms)
+            columns[~is_apart, : len(terms)] = ordinary.T
         if self.missing is None:
             columns[is_missing] = np.nan
             return columns[:, :-1]
@@ -84,7 +93,8 @@ def piece_for(
     if isinstance(term.source, Product):
         exponents = [1] * len(term.source.above) + [-1] * len(term.source.below)
         total = _substituted(total, monomial(enumerate(exponents)))
-    return Piece(term.source, Formula(total, features), None if term.basis.missing is None else 0.0)
+    codes = {} if term.basis.codes is None else dict.fromkeys(term.basis.codes.keys.tolist(), 0.0)
+    return Piece(term.source, Formula(total, features), None if term.basis.missing is None else 0.0, codes)
 
 
 def band(model: FittedGAM, position: int, x: Floats) -> Floats:
@@ -108,7 +118,10 @@ def _shortest_follower(
     model: FittedGAM, position: int, values: Floats, residuals: Floats, weights: Floats, max_terms: int
 ) -> Sum:
     """SymTree's shortest formula that the smooth's band cannot tell from it, or failing that its nearest."""
-    term, rows = model.terms[position], np.flatnonzero(np.isfinite(values))
+    term, rows = (
+        model.terms[position],
+        np.flatnonzero(np.isfinite(values) & ~model.terms[position].basis.is_code(values)),
+    )
     rows = rows[np.argsort(values[rows], kind="stable")]
     # SymTree is shown the partial residuals, in groups. The bare curve would have it copy the smoother's
     # own flaws, such as a logarithm's flattened end.

@@ -31,7 +31,11 @@ def propose(
     """The products and ratios worth adding to the candidates, with their values, and how many were tried."""
     table = training.table
     sources = [training.sources[feature.name] for feature in table.features]
-    numeric = {j: s for j, s in enumerate(sources) if isinstance(s, Column) and s.kind == "number"}
+    numeric = {
+        j: s
+        for j, s in enumerate(sources)
+        if isinstance(s, Column) and s.kind == "number" and not table.features[j].n_codes
+    }
     job = Job("interactions", (additive, list(numeric), alpha), 10)
     ((terms, n_tried),) = run_all(fitter.pool, _promising_terms, [job])
     order = list(training.sources)

@@ -63,7 +63,7 @@ def plot_effects(
 
 
 def _draw_curve(ax: Any, rows: pd.DataFrame, is_date: bool) -> None:
-    curve, missing = rows[rows["x"].notna()], rows[rows["x"].isna()]
+    curve, apart = rows[rows["x"].notna()], rows[rows["x"].isna()]
     ax.fill_between(curve["x"], curve["lower"], curve["upper"], color=BLUE, alpha=0.18, linewidth=0)
     ax.plot(curve["x"], curve["effect"], color=BLUE, label="GAM")
     if "formula" in curve:
@@ -73,18 +73,21 @@ def _draw_curve(ax: Any, rows: pd.DataFrame, is_date: bool) -> None:
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     else:
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    if len(missing):
-        x = curve["x"].max() + 0.12 * np.ptp(curve["x"])
-        _draw_points(ax, [x], missing, ORANGE)
+    # Codes and gaps stand to the right of the curve, each under its name.
+    for position, (_, row) in enumerate(apart.iterrows(), 1):
+        x = curve["x"].max() + 0.14 * position * np.ptp(curve["x"])
+        _draw_points(ax, [x], row, ORANGE)
         ax.annotate(
-            "missing",
-            (x, missing["upper"].item()),
+            plain(row["level"].strip("()"), 12),
+            (x, row["upper"]),
             (0, 3),
             textcoords="offset points",
             color=ORANGE,
             ha="center",
             fontsize="small",
         )
+    if len(apart) and not is_date:  # the axis means nothing there
+        ax.set_xticks([x for x in ax.get_xticks() if ax.get_xlim()[0] <= x <= curve["x"].max()])
 
 
 def _draw_levels(ax: Any, rows: pd.DataFrame) -> None:
@@ -98,7 +101,7 @@ def _draw_levels(ax: Any, rows: pd.DataFrame) -> None:
     ax.set_xlim(-0.6, len(rows) - 0.4)
 
 
-def _draw_points(ax: Any, x: Any, rows: pd.DataFrame, color: str) -> None:
+def _draw_points(ax: Any, x: Any, rows: pd.DataFrame | pd.Series, color: str) -> None:
     ax.vlines(x, rows["lower"], rows["upper"], color=color)
     ax.plot(x, rows["effect"], "o", color=color, markersize=5)
 

@@ -113,7 +113,7 @@ def _default_runs(study: Study) -> pd.DataFrame:
 
 def _test_error(study: Study, features: list[str]) -> pd.DataFrame:
     X, y, X_test, y_test = load_concrete()
-    model = GAMRegressor(n_jobs=study.n_jobs, verbose=False).fit(X[features], y)
+    model = GAMRegressor(basis="dissertation", n_jobs=study.n_jobs, verbose=False).fit(X[features], y)
     return pd.DataFrame({"rmse": [root_mean_squared_error(y_test, model.predict(X_test[features]))]})
 
 

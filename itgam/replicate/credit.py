@@ -106,7 +106,9 @@ def _best_of(results: pd.DataFrame, runs: int) -> dict[str, Any]:
 def _test_auc(study: Study, split: Split, columns: list[str]) -> float:
     if not columns:
         return np.nan
-    model = GAMClassifier(n_jobs=study.n_jobs, verbose=False).fit(split.X_train[columns], split.y_train)
+    model = GAMClassifier(basis="dissertation", n_jobs=study.n_jobs, verbose=False).fit(
+        split.X_train[columns], split.y_train
+    )
     return roc_auc_score(split.y_test, model.decision_function(split.X_test[columns]))
 
 

@@ -90,7 +90,7 @@ def selection_report(
             ],
             "Effects": [
                 f"Each shows how {gam.response.scale_name} differs from its average, with the other features "
-                "held fixed. Bands and bars are 95% intervals, and the ticks mark values in the data."
+                "held fixed. Bands and bars are 95% intervals, and the ticks show where the data lie."
                 * bool(names),
                 pictures,
             ],

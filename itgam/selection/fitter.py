@@ -1,6 +1,7 @@
 """The work that a search sends to the cluster. Nothing is sent twice."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import replace
 
 from itgam.cluster.jobs import Job, Lost, Pool, run_all
@@ -11,7 +12,7 @@ from itgam.gam.fitting import Fit, fit_job, fit_subset
 from itgam.gam.table import Subset, Table
 from itgam.selection.checkpoint import Checkpoint
 from itgam.selection.quadratic import Quadratic, linearise, outgrowing_features
-from itgam.selection.screen import Screen
+from itgam.selection.screen import BasisScreen, ProbeScreen, Screen
 
 
 class Fitter:
@@ -45,6 +46,12 @@ class Fitter:
         if self.null.failure:
             raise FitError(f"mgcv could not fit even the intercept: {self.null.failure}")
 
+    def branch(self) -> "Fitter":
+        """A fitter that knows all that this one does, and whose further fits this one will not see."""
+        other = copy(self)
+        other.fits = dict(self.fits)
+        return other
+
     def extend(self, table: Table) -> None:
         """Go on with other features on the same rows. Those in common keep their order and their fits."""
         places = {feature.name: j for j, feature in enumerate(table.features)}
@@ -64,7 +71,8 @@ class Fitter:
         self._outgrowing: dict[Subset, list[int]] = {}
         self._screen: Screen | None = None
         design.distribute(self.pool)
-        self.pool.anticipate(linearise, [self._gram_job(None, self.first_sizes)])
+        if not design.probes:
+            self.pool.anticipate(linearise, [self._gram_job(None, self.first_sizes)])
 
     def fit(self, subsets: Iterable[Subset]) -> list[Fit]:
         """The fits of these subsets. Those that are new are made side by side."""
@@ -99,12 +107,9 @@ class Fitter:
     @property
     def screen(self) -> Screen:
         if self._screen is None:
-            own_widths = [self.design.basis(j, k).own_width for j, k in enumerate(self.first_sizes)]
             # Every search starts from the null model, so its problem is made at the same time.
             self.pool.anticipate(outgrowing_features, [_pattern_job(self.null)])
-            jobs = [self._gram_job(reference, self.first_sizes) for reference in (None, self.null)]
-            unweighted, self._problems[(), self.first_sizes] = run_all(self.pool, linearise, jobs)
-            self._screen = Screen(unweighted, own_widths)
+            self._screen = self._new_screen()
         return self._screen
 
     def outgrowing(self, reference: Fit) -> list[int]:
@@ -124,6 +129,15 @@ class Fitter:
             (problem,) = run_all(self.pool, linearise, [self._gram_job(reference, all_sizes)])
             self._problems = dict(list(self._problems.items())[-3:]) | {key: problem}
         return self._problems[key]
+
+    def _new_screen(self) -> Screen:
+        bases = [self.design.basis(j, k) for j, k in enumerate(self.first_sizes)]
+        if self.design.probes:
+            exempt = tuple(j for j, feature in enumerate(self.table.features) if feature.is_exempt)
+            return ProbeScreen(self.design.probes, [basis.width for basis in bases], exempt)
+        jobs = [self._gram_job(reference, self.first_sizes) for reference in (None, self.null)]
+        unweighted, self._problems[(), self.first_sizes] = run_all(self.pool, linearise, jobs)
+        return BasisScreen(unweighted, [basis.own_width for basis in bases])
 
     def _saved(self, subset: Subset) -> Fit | None:
         return self._checkpoint.get(self.table, subset) if self._checkpoint else None

@@ -41,6 +41,11 @@ class Objective:
         # The penalised log-likelihood, on a scale like that of R² and free of the target's units.
         return float(-np.expm1(np.minimum((fit.aic - self._null.aic) / self._size, 100)))
 
+    def gain(self, before: Fit, after: Fit) -> float:
+        """How far one fit is ahead of another in the adjusted score, which is like R²."""
+        adjusted = Objective("adjusted", self._table, self._null)
+        return adjusted.score(after) - adjusted.score(before)
+
     @property
     def cost_of_edf(self) -> float:
         """What one degree of freedom costs, in units of χ²."""

@@ -27,8 +27,6 @@ class Quadratic:
     ----------
     sizes : tuple of int
         Each feature's k.
-    is_curved : tuple of bool
-        Whether each feature may use only its first, smoothest columns.
     widths : tuple of int
         Each feature's number of columns.
     penalties : tuple of array or None
@@ -42,7 +40,6 @@ class Quadratic:
     """
 
     sizes: tuple[int, ...]
-    is_curved: tuple[bool, ...]
     widths: tuple[int, ...]
     penalties: tuple[Floats | None, ...]
     gram: Floats
@@ -115,9 +112,8 @@ def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
     products -= np.outer(products[-1], products[-1] / products[-1, -1])
     gram = products[:-2, :-2].copy()
     penalties = tuple(_testable_penalty(design.block(j, k)) for j, k in enumerate(sizes))
-    is_curved = tuple(feature.kind.is_curved for feature in table.features)
     return Quadratic(
-        sizes, is_curved, widths, penalties, gram, products[-2, :-2].copy(), products[-2, -2], unit, baseline
+        sizes, widths, penalties, gram, products[-2, :-2].copy(), products[-2, -2], unit, baseline
     )
 
 
@@ -126,7 +122,7 @@ def _testable_penalty(block: Block) -> Floats | None:
     # Past these condition numbers mgcv's tests drop directions, that of a parametric term much the sooner.
     if not block.penalties:
         return np.zeros_like(block.loadings) if block.condition <= 200 else None
-    is_plain_smooth = len(block.penalties) == 1 and block.basis.n_unpenalised > 0
+    is_plain_smooth = len(block.penalties) == 1 and 0 < block.basis.n_unpenalised() < block.basis.own_width
     return block.penalties[0] if is_plain_smooth and block.condition <= 1e5 else None
 
 

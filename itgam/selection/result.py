@@ -6,24 +6,18 @@ import numpy as np
 import pandas as pd
 
 from itgam.schema import stored
+from itgam.selection.explain.price import Price
 from itgam.selection.explain.reasons import rejection
 from itgam.selection.proof.certificate import Certificate
 from itgam.selection.scorer import Rules, Scorer
 
+_MOST_NAMED = 5
+
 
 @stored(
     "Selection",
-    *(
-        "features",
-        "rules",
-        "score",
-        "score_name",
-        "certificate",
-        "n_fits",
-        "n_tried",
-        "candidates",
-        "history",
-    ),
+    *("features", "rules", "score", "score_name", "certificate", "n_fits", "n_tried", "candidates"),
+    *("history", "price", "frees_forced"),
 )
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -37,6 +31,9 @@ class Selection:
         What the score is called.
     n_tried : int
         The products and ratios from which ``rules.proposed`` were picked.
+    price : Price, optional
+    frees_forced : bool
+        Whether the forced features stand outside the concurvity limit.
     """
 
     features: tuple[str, ...]
@@ -48,6 +45,8 @@ class Selection:
     n_tried: int
     candidates: pd.DataFrame
     history: pd.DataFrame
+    price: Price | None = None
+    frees_forced: bool = False
 
     def found(self, n_selected: int) -> str:
         """What was selected, and under which rules."""
@@ -55,7 +54,8 @@ class Selection:
         limits = f"a p-value below {rules.level:.2g} and "
         limits += f"{rules.measure} concurvity of at most {rules.max_concurvity:g}"
         if n_selected > len(rules.forced):
-            forced = f" Forced in, whatever the p-value: {', '.join(rules.forced)}." if rules.forced else ""
+            waived = "the p-value and the concurvity" if self.frees_forced else "the p-value"
+            forced = f" Forced in, whatever {waived}: {', '.join(rules.forced)}." if rules.forced else ""
             return f"Selected {n_selected} of {count} features, each with {limits}.{forced}"
         least = "the forced features" if rules.forced else "an intercept"
         is_larger = self.candidates["features"].map(len) > n_selected
@@ -77,12 +77,28 @@ class Selection:
             f"Score ({self.score_name}): {self.score:.6f}.",
             str(self.certificate),
         ]
+        if self.price:
+            lines.append(self._price_of_limit(self.price))
         if self.n_tried:
             lines.append(
                 f"The candidates include {len(rules.proposed)} of the {self.n_tried:,} products and "
                 "ratios tried. A certificate covers those proposed, and no others."
             )
         return lines
+
+    def _price_of_limit(self, price: Price) -> str:
+        if not price.kept_out:
+            return (
+                f"Without the concurvity limit no better model was found: the score stays {price.score:.6f}."
+            )
+        sentence = f"Without the concurvity limit, a model scores {price.score:.6f}."
+        if not price.is_large:
+            return sentence
+        names = ", ".join(price.kept_out[:_MOST_NAMED]) + " and others" * (len(price.kept_out) > _MOST_NAMED)
+        return (
+            f"{sentence} That is much higher: the limit keeps out {names}. If prediction matters more than "
+            "separate effects, raise max_concurvity, force those features in, or try interactions."
+        )
 
     def notes(self) -> list[str]:
         """Caveats."""
@@ -103,7 +119,7 @@ def candidate_table(scorer: Scorer, order: list[str]) -> pd.DataFrame:
             "admissible": candidate.admissible,
             "reason": rejection(scorer, candidate),
             "edf": candidate.fit.edf,
-            "max_concurvity": max(candidate.fit.concurvity.get(scorer.rules.measure, []), default=np.nan),
+            "max_concurvity": scorer.largest_concurvity(candidate.fit) if candidate.subset else np.nan,
             "max_p_value": max(candidate.fit.p_values, default=np.nan),
             "method": candidate.fit.method,
             "warnings": "; ".join(candidate.fit.warnings),

@@ -103,6 +103,7 @@ class Scorer:
         self.fitter, self.rules, self.n_features = fitter, rules, len(table.features)
         self.objective = Objective(rules.criterion, table, fitter.null)
         self.forced = tuple(j for j, feature in enumerate(table.features) if feature.name in rules.forced)
+        self.exempt = tuple(j for j, feature in enumerate(table.features) if feature.is_exempt)
         self.max_features = rules.max_features or self.n_features
         self.levels = np.array(
             [rules.proposed_level if f.name in rules.proposed else rules.level for f in table.features]
@@ -111,14 +112,14 @@ class Scorer:
 
     def score(self, subsets: Iterable[Subset]) -> list[Candidate]:
         """Fit and judge subsets."""
-        return [self._judge(fit) for fit in self.fitter.fit(subsets)]
+        return [self.judge(fit) for fit in self.fitter.fit(subsets)]
 
     def known(self, subset: Subset) -> Candidate | None:
         """A subset's verdict, if it has been fitted."""
-        return self._judge(self.fitter.fits[subset]) if subset in self.fitter.fits else None
+        return self.judge(self.fitter.fits[subset]) if subset in self.fitter.fits else None
 
     def candidates(self) -> list[Candidate]:
-        return [self._judge(fit) for fit in self.fitter.fits.values()]
+        return [self.judge(fit) for fit in self.fitter.fits.values()]
 
     def best(self) -> Candidate:
         """The best admissible subset so far. Failing one, the forced features alone."""
@@ -127,6 +128,13 @@ class Scorer:
             return self.score([self.forced])[0]
         return min(admissible, key=lambda c: (-round(c.score, 12), len(c.subset), c.subset))
 
+    def largest_concurvity(self, fit: Fit) -> float:
+        """The largest among a fit's features that the limit applies to."""
+        values = zip(fit.subset, fit.concurvity.get(self.rules.measure, []), strict=False)
+        return max(
+            (value for j, value in values if j not in self.exempt), default=np.nan if fit.failure else 0.0
+        )
+
     def fits_in(self, subset: Subset) -> bool:
         """Whether the subset is small enough for the rules and the rows."""
         return (
@@ -134,18 +142,30 @@ class Scorer:
         )
 
     def passes_screen(self, subset: Subset) -> bool:
-        """Whether the subset could be admissible. If not, no superset of it can be."""
+        """Whether the subset could be admissible."""
         return self.fits_in(subset) and (self.rules.measure != "worst" or self.is_free_of_concurvity(subset))
 
     def is_free_of_concurvity(self, subset: Subset) -> bool:
         """Whether worst concurvity, which the other measures never exceed, is within the limit."""
         if self.rules.max_concurvity >= 1:
             return True
-        members = set(subset)
-        if any(not members.isdisjoint(self.conflicts[j]) for j in subset):
+        if self._has_conflict(subset):
             return False
-        largest = float(self.fitter.screen.concurvity(subset).max(initial=0))
-        return largest <= self.rules.max_concurvity + _ROUNDING
+        return not self.fitter.screen.exceeds(subset, self.rules.max_concurvity + _ROUNDING)
+
+    def may_be_part(self, subset: Subset, within: Subset) -> bool:
+        """Whether an admissible subset could have these features, and others from `within`."""
+        if not self.fits_in(subset) or self.rules.measure != "worst" or self.rules.max_concurvity >= 1:
+            return self.fits_in(subset)
+        if self._has_conflict(subset):
+            return False
+        return bool(
+            self.fitter.screen.floor(subset, within).max(initial=0) <= self.rules.max_concurvity + _ROUNDING
+        )
+
+    def _has_conflict(self, subset: Subset) -> bool:
+        members = set(subset)
+        return any(not members.isdisjoint(self.conflicts[j]) for j in subset)
 
     @cached_property
     def conflicts(self) -> list[set[int]]:
@@ -153,15 +173,19 @@ class Scorer:
         is_over = self.fitter.screen.pairwise > self.rules.max_concurvity + _ROUNDING
         return [set(np.flatnonzero(row).tolist()) for row in is_over]
 
-    def _judge(self, fit: Fit) -> Candidate:
+    def judge(self, fit: Fit) -> Candidate:
+        """A fit's verdict under these rules."""
         if fit.subset not in self._judged:
             shares = [p / self.levels[j] for j, p in zip(fit.subset, fit.p_values, strict=False)]
             insignificant = _over(fit.subset, shares, np.nextafter(1, 0))
+            concurve = _over(
+                fit.subset, fit.concurvity.get(self.rules.measure, []), self.rules.max_concurvity
+            )
             self._judged[fit.subset] = Candidate(
                 fit,
                 self.objective.score(fit),
                 minus(insignificant, *self.forced),
-                _over(fit.subset, fit.concurvity.get(self.rules.measure, []), self.rules.max_concurvity),
+                minus(concurve, *self.exempt),
                 len(fit.subset) <= self.max_features and set(self.forced) <= set(fit.subset),
             )
         return self._judged[fit.subset]

@@ -1,55 +1,124 @@
 """The screen: which subsets cannot be admissible, known without a fit.
 
-Worst concurvity depends on the bases alone, and never falls when a feature is added or a k grows. So a
-subset that fails at the first basis sizes fails for good, and so does every superset of it.
+Worst concurvity depends on the features alone, and not on the target.
 """
 
+from abc import ABC, abstractmethod
 from functools import cached_property
 
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.gam.algebra import invert_gram, spans
-from itgam.gam.concurvity import worst
+from itgam.gam.adaptive.probes import Probes
+from itgam.gam.algebra import invert_gram, largest_correlations, spans, unexplained_worst
 from itgam.gam.table import Subset
 from itgam.selection.quadratic import Quadratic
 
 
-class Screen:
-    """Worst concurvity of any subset, from the unweighted Gram matrix of the first bases."""
+class Screen(ABC):
+    """Worst concurvity of any subset.
+
+    Attributes
+    ----------
+    pairwise : array
+        For each two features, a concurvity that every subset with both has at least.
+    """
+
+    def __init__(self, widths: list[int]) -> None:
+        self._widths = widths
+
+    def width(self, subset: Subset) -> int:
+        """The number of coefficients at the first basis sizes, with the intercept."""
+        return 1 + sum(self._widths[j] for j in subset)
+
+    @cached_property
+    def pairwise(self) -> Floats:
+        return self._pairwise()
+
+    @abstractmethod
+    def _pairwise(self) -> Floats: ...
+
+    @abstractmethod
+    def concurvity(self, subset: Subset) -> Floats:
+        """Each feature's worst concurvity with the others. No fit of the subset has less."""
+
+    def floor(self, subset: Subset, within: Subset) -> Floats:
+        """Each feature's least concurvity in any subset that has these features, and others from `within`."""
+        return self.concurvity(subset)
+
+    def exceeds(self, subset: Subset, limit: float) -> bool:
+        """Whether any feature's `concurvity` is above the limit."""
+        return bool(self.concurvity(subset).max(initial=0) > limit)
+
+
+class BasisScreen(Screen):
+    """mgcv's measure, from the unweighted Gram matrix of the first bases.
+
+    It never falls when a feature is added or a k grows. So a subset that fails at the first basis sizes
+    fails for good, and so does every superset of it.
+    """
 
     def __init__(self, problem: Quadratic, own_widths: list[int]) -> None:
+        super().__init__(list(problem.widths))
         self._problem, self._own_widths = problem, own_widths
         self._known: dict[Subset, Floats] = {}
 
     def concurvity(self, subset: Subset) -> Floats:
-        """Each feature's worst concurvity with the others in the subset."""
         if subset not in self._known:
             inverse = invert_gram(self._problem.of(subset)[0])
-            starts = [span.start for span in spans([self._problem.widths[j] for j in subset])]
+            starts = [span.start for span in spans([self._widths[j] for j in subset])]
             own = [slice(start, start + self._own_widths[j]) for j, start in zip(subset, starts, strict=True)]
-            self._known[subset] = np.array([worst(inverse[span, span]) for span in own])
+            self._known[subset] = np.array([unexplained_worst(inverse[span, span]) for span in own])
         return self._known[subset]
 
-    def width(self, subset: Subset) -> int:
-        """The number of coefficients, with the intercept."""
-        return 1 + sum(self._problem.widths[j] for j in subset)
+    def _pairwise(self) -> Floats:
+        columns = zip(self._problem.columns, self._own_widths, strict=True)
+        return largest_correlations(self._problem.gram, [own[:width] for own, width in columns])
 
-    @cached_property
-    def pairwise(self) -> Floats:
-        """The largest squared canonical correlation of each two features' own columns."""
-        own = [
-            columns[:width] for columns, width in zip(self._problem.columns, self._own_widths, strict=True)
-        ]
-        table = np.zeros((len(own), len(own)))
-        # Features of one width are stacked, so that LAPACK is entered once for each feature and width.
-        for width in set(self._own_widths):
-            group = [j for j, columns in enumerate(own) if len(columns) == width]
-            stacked = np.array([own[j] for j in group])
-            for j, columns in enumerate(own):
-                if len(columns) >= width:
-                    blocks = self._problem.gram[columns][:, stacked].transpose(1, 0, 2)
-                    largest = np.linalg.eigvalsh(blocks.transpose(0, 2, 1) @ blocks)[:, -1]
-                    table[j, group] = table[group, j] = largest.clip(0, 1)
-        np.fill_diagonal(table, 0)
+
+class ProbeScreen(Screen):
+    """The measure with an allowance for chance, in which `exempt` features take no part.
+
+    The correlation behind it never falls when a feature is added, but the allowance grows. So a subset takes
+    its supersets with it only if it fails even with the allowance of the largest of them.
+    """
+
+    def __init__(self, probes: Probes, widths: list[int], exempt: Subset) -> None:
+        super().__init__(widths)
+        self._probes, self._exempt = probes, set(exempt)
+        self._correlations: dict[Subset, dict[int, float]] = {}
+        self._exact: dict[tuple[int, Subset], float] = {}
+
+    def concurvity(self, subset: Subset) -> Floats:
+        return np.array([0.0 if j in self._exempt else self._concurvity(j, subset) for j in subset])
+
+    def floor(self, subset: Subset, within: Subset) -> Floats:
+        probes, correlations = self._probes, self._correlations_in(subset)
+        total = sum(probes.widths[j] for j in {*subset, *within} - self._exempt)
+        return np.array(
+            [probes.beyond_chance(j, correlations.get(j, 0), total - probes.widths[j]) for j in subset]
+        )
+
+    def exceeds(self, subset: Subset, limit: float) -> bool:
+        # The figure lies between its floor and the plain correlation, which usually settles it.
+        doubtful = [j for j, correlation in self._correlations_in(subset).items() if correlation > limit]
+        if doubtful and self.floor(subset, ()).max() > limit:
+            return True
+        return any(self._concurvity(j, subset) > limit for j in doubtful)
+
+    def _concurvity(self, j: int, subset: Subset) -> float:
+        if (j, subset) not in self._exact:
+            others = tuple(i for i in subset if i != j and i not in self._exempt)
+            self._exact[j, subset] = self._probes.concurvity(j, others)
+        return self._exact[j, subset]
+
+    def _correlations_in(self, subset: Subset) -> dict[int, float]:
+        if subset not in self._correlations:
+            judged = tuple(j for j in subset if j not in self._exempt)
+            self._correlations[subset] = dict(zip(judged, self._probes.correlations(judged), strict=True))
+        return self._correlations[subset]
+
+    def _pairwise(self) -> Floats:
+        table = np.maximum(self._probes.pairwise, self._probes.pairwise.T)
+        table[list(self._exempt)] = table[:, list(self._exempt)] = 0
         return table

@@ -35,7 +35,8 @@ def _from_format_1(manifest: Json, fetch: Fetch) -> Json:
                 return data | {"shape": []}
         return data
 
-    return manifest | {"format_version": 2, "state": converted(manifest["state"])}
+    settings = manifest["settings"] | ({"basis": "dissertation"} if "model_" in manifest["state"] else {})
+    return manifest | {"format_version": 2, "settings": settings, "state": converted(manifest["state"])}
 
 
 def _term_from_format_1(term: Json, fetch: Fetch) -> Json:

@@ -1,13 +1,21 @@
 """A fitted model against the literal, uncached mgcv call."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from itgam import GAMRegressor
+import itgam
+from tests import tables
 from tests.literal import run_r
-from tests.tables import R_FAMILIES, TRUE_FEATURES, draw_target, gam, hghs, mixed
+from tests.tables import R_FAMILIES, TRUE_FEATURES, draw_target, mixed
+
+# These are the models that a literal s(x) gives. test_adaptive.py has the default ones.
+GAMRegressor, gam, hghs = (
+    partial(make, basis="dissertation") for make in (itgam.GAMRegressor, tables.gam, tables.hghs)
+)
 
 
 def literal_fit(model, X, y, new, family="gaussian", extra="", weights=1.0):

@@ -1,15 +1,20 @@
 """The contract that every kind of term keeps."""
 
+from inspect import isabstract
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from itgam.cluster.jobs import Job, run_all
 from itgam.data.columns import Column
+from itgam.gam.adaptive.evidence import Evidence
+from itgam.gam.adaptive.features import adapted
 from itgam.gam.design import Design
 from itgam.gam.families import get_family
 from itgam.gam.fitting import fit_subset
 from itgam.gam.table import Feature, Table
+from itgam.gam.terms import KINDS
 from itgam.gam.terms.base import TermKind
 from itgam.gam.workers import open_pool
 from itgam.records.codec import decode, encode
@@ -23,14 +28,28 @@ def kinds_below(base):
         yield from kinds_below(kind)
 
 
-KINDS = list(dict.fromkeys(kinds_below(TermKind)))
+# Each kind that users can ask for, as it stands and as it adapts to a few or to many values.
+CASES = [
+    (name, n_values, has_gaps)
+    for name in KINDS
+    for n_values in (None, 6, 40)
+    for has_gaps in (False, True)
+    if n_values != 6 or KINDS[name].is_categorical
+]
 
 
-def feature_of(kind, has_gaps):
-    rng = np.random.default_rng(0)
-    x = rng.integers(0, 6, N).astype(float) if kind.is_categorical else rng.gamma(3, size=N)
-    x[: 30 * has_gaps] = np.nan
-    return Feature.of("x", kind(), x)
+def feature_of(name, n_values, has_gaps):
+    rng, kind = np.random.default_rng(0), KINDS[name]()
+    x = rng.integers(0, n_values or 6, N).astype(float) if kind.is_categorical else rng.gamma(1, size=N)
+    x[: 30 * has_gaps], x[30 : 40 * has_gaps * bool(n_values)] = np.nan, -999
+    feature = Feature.of("x", kind, x)
+    evidence = Evidence(np.zeros(N), np.ones(N))
+    return adapted(feature, kind, Column("x", "number"), evidence) if n_values else feature
+
+
+def test_every_kind_is_tried():
+    tried = {type(feature_of(*case).kind) for case in CASES}
+    assert tried == {kind for kind in kinds_below(TermKind) if not isabstract(kind)}
 
 
 def built(_, feature):
@@ -41,14 +60,11 @@ def built(_, feature):
     return {k: design.basis(0, k) for k in sizes}, fit_subset(design, (0,))
 
 
-@pytest.fixture(
-    scope="module", params=[(k, g) for k in KINDS for g in (0, 1)], ids=lambda p: f"{p[0].__name__}-{p[1]}"
-)
+@pytest.fixture(scope="module", params=CASES, ids=str)
 def term(request):
     feature = feature_of(*request.param)
     with open_pool() as pool:
         ((bases, fit),) = run_all(pool, built, [Job("term", (feature,), 1)])
-    assert type(feature.kind) is request.param[0]
     return feature, bases, fit
 
 
@@ -78,14 +94,14 @@ def test_its_penalties_have_the_rank_that_mgcv_is_told(term):
 def test_no_fit_has_less_than_its_least_edf(term):
     feature, bases, fit = term
     assert not fit.failure
-    assert fit.edfs[0] >= feature.kind.least_edf(bases[min(bases)]) - 1e-6
+    assert fit.edfs[0] >= feature.kind.least_edf(feature, bases[min(bases)]) - 1e-6
 
 
 def test_it_predicts_on_its_grid_and_after_storage(term):
     feature, bases, _ = term
     basis, arrays = bases[min(bases)], []
     grid, coefficients = feature.kind.grid(basis, 20), np.arange(1.0, basis.width + 1)
-    assert len(feature.kind.positions(Column("x", "number"), grid)["level"]) == len(grid)
+    assert len(feature.kind.positions(Column("x", "number"), basis, grid)["level"]) == len(grid)
     assert_allclose(basis.effect(coefficients, grid), basis(grid) @ coefficients, atol=1e-9, equal_nan=False)
     data = encode((feature.kind, basis), lambda array: arrays.append(array) or len(arrays) - 1)
     kind, loaded = decode(data, arrays.__getitem__)

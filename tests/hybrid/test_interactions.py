@@ -66,4 +66,4 @@ def test_concrete(concrete):
     assert model.best_score_ >= 0.865
     assert np.sqrt(np.mean((model.predict(concrete.X_test) - concrete.y_test) ** 2)) <= 6.55
     with pytest.raises(InputError, match="is not defined"):
-        model.predict(concrete.X_test.assign(Cement=0, Water=0))
+        model.set_params(strict=True).predict(concrete.X_test.assign(Cement=0, Water=0))

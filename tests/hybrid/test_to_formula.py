@@ -79,7 +79,9 @@ def test_a_smooth_that_no_short_formula_follows_is_reported():
 
 def test_concrete(concrete):
     formula = (
-        HGHSRegressor().fit(concrete.X_train, concrete.y_train).to_formula(concrete.X_test, concrete.y_test)
+        HGHSRegressor(basis="dissertation")
+        .fit(concrete.X_train, concrete.y_train)
+        .to_formula(concrete.X_test, concrete.y_test)
     )
     rmse = np.sqrt(np.mean((formula.predict(concrete.X_test) - concrete.y_test) ** 2))
     assert formula.n_terms_ <= 12

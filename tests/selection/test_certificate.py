@@ -13,28 +13,34 @@ from sklearn.datasets import load_diabetes
 from itgam import HGHSRegressor
 from itgam.cluster.jobs import Job, run_all
 from itgam.estimators.hghs_settings import checked_rules
-from itgam.estimators.training import read_training
 from itgam.gam.workers import open_pool
+from itgam.selection import run
 from itgam.selection.objective import Objective
 from itgam.selection.proof.bounds import least_deviance
 from itgam.selection.scorer import Scorer
-from tests.tables import BASIC_FAMILIES, draw_target, fitter_for, hghs, mixed
+from tests.tables import BASIC_FAMILIES, draw_target, fitter_for, hghs, mixed, training_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 # A search that finds next to nothing leaves all the work to the proof.
 NO_SEARCH = {"search": "dissertation", "population": 1, "generations": 1}
+DISSERTATION = {"basis": "dissertation"}
+
+
+AWKWARD = ["coded", "wild", "levels", "zones", "zeros", "rare"]
 
 
 def random_problem(seed):
     rng = np.random.default_rng(seed)
-    family, n = BASIC_FAMILIES[seed % 4], int(rng.integers(120, 260))
+    family, n = BASIC_FAMILIES[seed % 4], int(rng.integers(40, 260))
     m, common = rng.choice([3, 4, 5, 6, 7, 8], p=[0.27, 0.33, 0.22, 0.11, 0.04, 0.03]), rng.normal(size=n)
-    columns, eta = {}, np.zeros(n)
+    columns, eta, unasked = {}, np.zeros(n), rng.random(n) < 0.05
     for j in range(m):
         x = rng.choice([0, 0, 0.7, 2]) * common + rng.normal(size=n)
         x = x / x.std()
-        kind = rng.choice(["smooth", "smooth", "skewed", "coarse", "factor", "flag", "duplicate", "gaps"])
+        kind = rng.choice(
+            ["smooth", "smooth", "skewed", "coarse", "factor", "flag", "duplicate", "gaps", *AWKWARD]
+        )
         eta += rng.choice([0, 0.15, 0.3, 0.6]) * [x, np.sin(2 * x), np.abs(x)][rng.integers(3)]
         columns[f"x{j}"] = {
             "skewed": np.exp(x),
@@ -43,6 +49,12 @@ def random_problem(seed):
             "flag": x > 0,
             "duplicate": columns.get("x0", x),
             "gaps": np.where(rng.random(n) < 0.1, np.nan, x),
+            "coded": np.where(unasked, -999, x),
+            "wild": np.r_[1e6, x[1:]],
+            "levels": pd.qcut(x, 20, [f"z{level}" for level in range(20)]),
+            "zones": rng.permutation(8)[pd.qcut(x, 8, labels=False)] + 1,
+            "zeros": np.expm1(2 * x).clip(min=0),
+            "rare": x > 2,
         }.get(kind, x)
     nearly_separated = family == "binomial" and rng.random() < 0.3
     y = draw_target(family, (eta - eta.mean()) * (6 if nearly_separated else 1), rng)
@@ -76,17 +88,23 @@ def brute_force(model, X, y, weights=None):
         objective.score(fit)
         for fit in fits
         if not fit.failure
-        and all(value <= model.max_concurvity for value in fit.concurvity["worst"])
+        and all(
+            value <= model.max_concurvity or (name in forced and table.is_adaptive)
+            for name, value in zip(table.names(fit.subset), fit.concurvity["worst"], strict=True)
+        )
         and all(
             p < level or name in forced for name, p in zip(table.names(fit.subset), fit.p_values, strict=True)
         )
     )
 
 
-@pytest.mark.parametrize("seed", range(100))
-def test_random_problems(seed):
+@pytest.mark.parametrize("seed", range(124))
+def test_random_problems(seed, monkeypatch):
+    """The first hundred have the default basis. In two of three, the proof has no search to help it."""
     family, X, y, weights, options = random_problem(seed)
-    model = hghs(family, **options, **(NO_SEARCH if seed % 3 else {})).fit(X, y, weights)
+    if seed % 3:
+        monkeypatch.setattr(run, "harmony_search", lambda *_: ())
+    model = hghs(family, **options, **(DISSERTATION if seed >= 100 else {})).fit(X, y, weights)
     assert model.certified_
     assert model.best_score_ == pytest.approx(brute_force(model, X, y, weights), abs=1e-9)
 
@@ -100,7 +118,7 @@ def test_the_proof_makes_up_for_a_search_that_found_nothing_among_many_features(
 
 def test_diabetes():
     X, y = load_diabetes(scaled=False, as_frame=True, return_X_y=True)
-    model = HGHSRegressor().fit(X, y)
+    model = HGHSRegressor(**DISSERTATION).fit(X, y)
     assert (model.selected_features_, model.certified_) == (["sex", "bmi", "bp", "s3", "s5"], True)
     assert (model.best_score_, model.concurvity_.max()) == pytest.approx((0.516530, 0.4145), abs=5e-5)
     assert model.best_score_ == pytest.approx(brute_force(model, X, y), abs=1e-9)
@@ -113,7 +131,7 @@ def test_no_bound_is_below_a_fitted_score(seed, data):
     model = hghs(family, **options)
     with open_pool() as pool, warnings.catch_warnings(action="ignore"):
         fitter = fitter_for(model, X, y, pool, weights)
-        scorer = Scorer(fitter, checked_rules(model, read_training(model, X, y, weights)))
+        scorer = Scorer(fitter, checked_rules(model, training_for(model, X, y, weights)))
         union = tuple(
             sorted(data.draw(st.sets(st.sampled_from(range(scorer.n_features)), min_size=1, max_size=4)))
         )

@@ -17,7 +17,6 @@ from tests.tables import R_FAMILIES, draw_target, hghs
 
 WITH_SCALE = ["gaussian", "gamma", "tweedie"]
 WITHOUT_SCALE = [family for family in R_FAMILIES if family not in WITH_SCALE]
-LITERAL = {"basis": "dissertation"} if "basis" in HGHSRegressor().get_params() else {}
 
 
 def table(family, seed=0, n=300):
@@ -55,7 +54,12 @@ def test_whole_weights_are_repeated_rows(family, criterion):
     X, y = table(family, CRITERIA.index(criterion))
     X = X.assign(a=(2 * X.a).round().clip(-2, 2), noise=(3 * X.noise).round())  # so no copies are merged
     counts = np.random.default_rng(0).integers(1, 4, len(y))
-    settings = {"criterion": criterion, "kinds": dict.fromkeys(X, "factor"), "alpha": 0.001}
+    settings = {
+        "criterion": criterion,
+        "kinds": dict.fromkeys(X, "factor"),
+        "basis": "dissertation",
+        "alpha": 0.001,
+    }
     weighted = hghs(family, **settings).fit(X, y, counts)
     repeated = hghs(family, **settings).fit(X.loc[X.index.repeat(counts)], y.repeat(counts))
     assert repeated.model_.n_rows == counts.sum()
@@ -93,7 +97,7 @@ def test_every_figure_of_the_summary_is_mgcvs(family):
     rng = np.random.default_rng(1)
     X["known"], weights = rng.normal(0, 0.1, len(y)) * (family != "beta"), rng.uniform(0.4, 1.6, len(y))
     weights /= weights.mean()
-    model = hghs(family, offset="known", criterion="aic", **LITERAL).fit(X, y, weights)
+    model = hghs(family, offset="known", criterion="aic", basis="dissertation").fit(X, y, weights)
     truth = run_r(
         f"""
         b <- bam(y ~ s(a) + b + offset(known), {R_FAMILIES[family]}, d, weights = w)

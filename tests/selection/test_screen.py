@@ -13,7 +13,7 @@ from tests.tables import fitter_for, mixed
 
 def test_all_255_concrete_subsets(concrete):
     with open_pool() as pool:
-        fitter = fitter_for(HGHSRegressor(), concrete.X_train, concrete.y_train, pool)
+        fitter = fitter_for(HGHSRegressor(basis="dissertation"), concrete.X_train, concrete.y_train, pool)
         screen, names = fitter.screen, fitter.table.names(range(8))
     subsets = [subset for size in range(1, 9) for subset in combinations(range(8), size)]
     # The smoothing parameters are fixed to save time. Worst concurvity does not depend on them.
@@ -35,7 +35,9 @@ def test_all_255_concrete_subsets(concrete):
 def test_duplicate_columns_are_fully_concurve_and_leave_the_others_alone():
     X, y = mixed()
     with open_pool() as pool:
-        fitter = fitter_for(HGHSRegressor(), X[["wave", "bend"]].assign(twin=X.wave), y, pool)
+        fitter = fitter_for(
+            HGHSRegressor(basis="dissertation"), X[["wave", "bend"]].assign(twin=X.wave), y, pool
+        )
         screen, names = fitter.screen, fitter.table.names(range(3))
     values = dict(zip(names, screen.concurvity((0, 1, 2)), strict=True))
     assert_allclose([values["wave"], values["twin"]], 1, atol=1e-8)

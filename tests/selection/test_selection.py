@@ -11,15 +11,19 @@ from itgam import GAMClassifier, HGHSClassifier, HGHSRegressor, InputError
 from tests.literal import run_r
 from tests.tables import TRUE_FEATURES, hghs, mixed
 
+PLAIN = {"basis": "dissertation"}
+
 
 def test_concrete_for_30_seeds_without_the_proof(concrete):
     for seed in range(30):
-        model = HGHSRegressor(certify=False, random_state=seed).fit(concrete.X_train, concrete.y_train)
+        model = HGHSRegressor(**PLAIN, certify=False, random_state=seed).fit(
+            concrete.X_train, concrete.y_train
+        )
         assert model.selected_features_ == ["Cement", "BlastFurnaceSlag", "Water", "Age"]
 
 
 def test_concrete_is_certified_with_the_published_error(concrete):
-    model = HGHSRegressor().fit(concrete.X_train, concrete.y_train)
+    model = HGHSRegressor(**PLAIN).fit(concrete.X_train, concrete.y_train)
     assert model.certified_
     assert list(model.terms_.k) == [10, 10, 15, 8]
     assert model.best_score_ == pytest.approx(0.855800, abs=1e-6)
@@ -29,11 +33,13 @@ def test_concrete_is_certified_with_the_published_error(concrete):
 
 
 def test_credit(credit):
-    model = HGHSClassifier().fit(credit.X_train, credit.y_train)
+    model = HGHSClassifier(**PLAIN).fit(credit.X_train, credit.y_train)
     assert model.selected_features_ == ["LIMIT_BAL", "SEX", "MARRIAGE", "PAY_0", "PAY_5"]
     assert model.certified_
     assert model.best_score_ == pytest.approx(0.167232, abs=1e-6)
-    published = GAMClassifier().fit(credit.X_train[["LIMIT_BAL", "PAY_0", "PAY_AMT3"]], credit.y_train).model_
+    published = (
+        GAMClassifier(**PLAIN).fit(credit.X_train[["LIMIT_BAL", "PAY_0", "PAY_AMT3"]], credit.y_train).model_
+    )
     assert 1 - (published.deviance + 2 * published.edf) / published.null_deviance == pytest.approx(
         0.158404, abs=1e-6
     )
@@ -90,7 +96,7 @@ def test_unrelated_features_are_seldom_selected():
 
 def test_breast_cancer_is_admissible_to_mgcv():
     X, y = load_breast_cancer(return_X_y=True)
-    model = HGHSClassifier().fit(X, y)
+    model = HGHSClassifier(**PLAIN).fit(X, y)
     terms = " + ".join(f"s({name}, k = {k})" for name, k in model.terms_.k.items())
     truth = run_r(
         f"b <- bam(y ~ {terms}, binomial(), d); list(p = summary(b)$s.pv, worst = concurvity(b)[1, -1])",
@@ -105,7 +111,7 @@ def test_breast_cancer_is_admissible_to_mgcv():
 def test_a_separating_feature_is_named_and_does_not_end_the_search():
     X, y = mixed("binomial", n=900)
     with pytest.warns(UserWarning, match="leak alone separates the classes"):
-        model = HGHSClassifier().fit(X.assign(leak=y + X.noise / 100), y)
+        model = HGHSClassifier(**PLAIN).fit(X.assign(leak=y + X.noise / 100), y)
     assert model.selected_features_ == TRUE_FEATURES
     assert "leak alone separates" in model.summary()
 
@@ -127,7 +133,7 @@ def test_forcing_keeping_out_and_a_largest_size():
     assert HGHSRegressor(keep_out=["wave"]).fit(X, y).selected_features_ == [*TRUE_FEATURES[1:], "echo"]
     assert len(HGHSRegressor(max_features=2).fit(X, y).selected_features_) == 2
     with pytest.raises(InputError, match=r"wave, echo\) have a concurvity of 0\.9"):
-        HGHSRegressor(force_in=["wave", "echo"]).fit(X, y)
+        HGHSRegressor(**PLAIN, force_in=["wave", "echo"]).fit(X, y)
 
 
 @pytest.mark.parametrize("measure", ["observed", "estimate"])
@@ -137,10 +143,10 @@ def test_the_milder_measures_admit_what_worst_does_not(measure):
     X.loc[0] = 12  # one shared outlier, on which some function of each is the other's twin
     y = np.sin(2 * X.a) + np.cos(2 * X.b) + rng.normal(0, 0.3, 500)
     with warnings.catch_warnings(action="error"):
-        model = HGHSRegressor(measure=measure).fit(X, y)
+        model = HGHSRegressor(**PLAIN, measure=measure).fit(X, y)
     assert model.selected_features_ == ["a", "b"]
     assert model.concurvity_.max() <= 0.5 < model.concurvity().worst.max()
-    assert len(HGHSRegressor().fit(X, y).selected_features_) == 1
+    assert len(HGHSRegressor(**PLAIN).fit(X, y).selected_features_) == 1
 
 
 def test_no_subset_is_fitted_twice_or_in_vain():

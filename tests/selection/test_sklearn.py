@@ -10,14 +10,16 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from itgam import HGHSClassifier, HGHSRegressor
+from itgam import GAMClassifier, GAMRegressor, HGHSClassifier, HGHSRegressor
 from tests.tables import TRUE_FEATURES, mixed
 
 X, y = mixed()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks([HGHSRegressor(proof_budget=16), HGHSClassifier(proof_budget=16)])
+@parametrize_with_checks(
+    [HGHSRegressor(proof_budget=16), HGHSClassifier(proof_budget=16), GAMRegressor(), GAMClassifier()]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -82,12 +82,10 @@ def test_it_holds_no_training_rows(tmp_path):
         arrays = [
             np.load(io.BytesIO(archive.read(name))) for name in archive.namelist() if name.endswith(".npy")
         ]
-        assert len(archive.read("model.json")) < 10_000
+        assert len(archive.read("model.json")) < 12_000
     assert not any(np.isin(array, y).any() for array in arrays)
-    with_values = [
-        array for array in arrays if np.isclose(array.ravel()[:, None], X.wave[:5].to_numpy(), 0, 1e-12).any()
-    ]
-    assert len(with_values) == 1 and (np.diff(with_values[0]) > 0).all()  # the knots, in sorted order
+    for column in ("wave", "bend", "noise"):
+        assert not any(np.isclose(a.ravel()[:, None], X[column].to_numpy(), 0, 1e-12).any() for a in arrays)
 
 
 def test_nothing_is_overwritten_unasked_or_by_half(classifier, tmp_path, monkeypatch):
@@ -130,6 +128,7 @@ def test_files_of_format_1_still_open(name):
     """These were saved from a simulated table, with their predictions. They are never to be written again."""
     rows, model = pd.read_csv(STORED / "rows.csv"), itgam.load(STORED / f"{name}.itgam")
     assert_allclose(model.predict(rows), rows[name], rtol=1e-9)
+    assert getattr(model, "basis", "dissertation") == "dissertation"
     assert len(model.summary().table) and model.plot().axes
 
 

@@ -116,6 +116,17 @@ class Family(ABC):
         """The ``family``, ``y`` and ``weights`` that mgcv is called with."""
         return {"family": self.r_call, "y": y, "weights": weights}
 
+    def is_on_boundary(self, y: Floats) -> Bools:
+        """Which rows have a target that only an infinite η would fit. If some can be, see the next method."""
+        return np.zeros(len(y), dtype=bool)
+
+    def softened_arguments(self, y: Floats, weights: Floats, shape: Floats) -> dict[str, Any]:
+        """`r_arguments`, and perhaps ``options``, for a fit that stays finite when the target is separated.
+
+        The target is moved off its boundary, by half an event in all. Any shape is held.
+        """
+        raise NotImplementedError
+
     # The likelihood
 
     @abstractmethod
@@ -131,7 +142,7 @@ class Family(ABC):
 
     def null_deviance(self, y: Floats, offset: Floats, weights: Floats, shape: Floats) -> float:
         """The deviance of the intercept and the offset alone. Deviances compare only at one shape."""
-        start = self.link.apply(np.average(y, weights=weights, keepdims=True)).item() - offset.mean()
+        start = self._rough_intercept(y, offset, weights)
         least = minimize_scalar(lambda a: self.deviance(y, offset + a, weights, shape), (start, start + 0.1))
         return float(least.fun)
 
@@ -155,6 +166,19 @@ class Family(ABC):
         mu = self.link.inverse(eta)
         derivative = self.link.derivative(mu)
         return (y - mu) / derivative, weights * derivative**2 / self.variance(mu, shape)
+
+    def null_problem(self, y: Floats, offset: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """The working residuals and weights of a rough model with no feature, for use before any fit."""
+        shape = np.ones(len(self.shape_names))
+        return self.linearise(y, offset + self._rough_intercept(y, offset, weights), weights, shape)
+
+    def worth_of_row(self, y: Floats) -> float:
+        """What a row is worth against one of a numeric target: twice the share of the rarer outcomes."""
+        commonest = np.unique(y, return_counts=True)[1].max()
+        return min(1.0, 2 * (1 - commonest / len(y)))
+
+    def _rough_intercept(self, y: Floats, offset: Floats, weights: Floats) -> float:
+        return float(self.link.apply(np.average(y, weights=weights, keepdims=True)).item() - offset.mean())
 
     # What people read
 

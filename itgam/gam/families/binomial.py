@@ -12,13 +12,22 @@ from itgam.metrics import class_metrics
 _LARGEST_ETA = 30  # as in R: past it a probability is 0 or 1 to rounding, and its variance would vanish
 
 
-class _Bound(DualBound):
+class LogisticBound(DualBound):
     def derivatives(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
         mu = expit(eta)
         return mu - y, mu * (1 - mu)
 
     def eta_at(self, y: Floats, gradient: Floats) -> Floats:
         return logit(y + gradient)
+
+
+def working_eta(eta: Floats) -> Floats:
+    return np.clip(eta, -_LARGEST_ETA, _LARGEST_ETA)
+
+
+def off_the_ends(y: Floats, sample_size: float) -> Floats:
+    nudge = 0.5 / max(sample_size, len(y))
+    return y.clip(nudge, 1 - nudge)
 
 
 class Binomial(DevianceFamily):
@@ -28,13 +37,20 @@ class Binomial(DevianceFamily):
     domain = "0 or 1"
     has_classes = True
     score_name = "adjusted McFadden R²"
-    bound = _Bound()
+    bound = LogisticBound()
 
     def accepts(self, y: Floats) -> Bools:
         return (y == 0) | (y == 1)
 
     def draw(self, eta: Floats, shape: Floats, scale: float, random: np.random.Generator) -> Floats:
         return random.binomial(1, expit(eta)).astype(float)
+
+    def is_on_boundary(self, y: Floats) -> Bools:
+        return self.accepts(y)
+
+    def softened_arguments(self, y: Floats, weights: Floats, shape: Floats) -> dict[str, object]:
+        softened = off_the_ends(y, weights.sum())
+        return {"family": "quasibinomial()", "y": softened, "weights": weights, "options": {"scale": 1}}
 
     def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
         # Taken from η, it is finite even where a probability rounds to 0 or 1.
@@ -48,7 +64,7 @@ class Binomial(DevianceFamily):
         return mu * (1 - mu)
 
     def linearise(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> tuple[Floats, Floats]:
-        return super().linearise(y, np.clip(eta, -_LARGEST_ETA, _LARGEST_ETA), weights, shape)
+        return super().linearise(y, working_eta(eta), weights, shape)
 
     def probabilities(self, mean: Floats) -> Floats:
         return np.column_stack([1 - mean, mean])

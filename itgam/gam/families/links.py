@@ -48,7 +48,7 @@ class Link:
 
 
 def _exp(eta: Floats) -> Floats:
-    return np.exp(np.clip(eta, -_LARGEST_LOG, _LARGEST_LOG))
+    return np.exp(np.clip(eta, -_LARGEST_LOG, _LARGEST_LOG)) * (eta > -np.inf)
 
 
 IDENTITY = Link("identity", np.asarray, np.asarray, np.ones_like, "{}", "{}")

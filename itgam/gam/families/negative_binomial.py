@@ -6,7 +6,7 @@ from scipy.special import betaln, xlogy
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import Family
 from itgam.gam.families.links import LOG
-from itgam.gam.families.poisson import COUNTS, is_count
+from itgam.gam.families.poisson import COUNTS, is_count, off_zero
 
 
 class NegativeBinomial(Family):
@@ -23,6 +23,12 @@ class NegativeBinomial(Family):
     def draw(self, eta: Floats, shape: Floats, scale: float, random: np.random.Generator) -> Floats:
         (theta,) = shape
         return random.negative_binomial(theta, theta / (theta + np.exp(eta))).astype(float)
+
+    def is_on_boundary(self, y: Floats) -> Bools:
+        return y == 0
+
+    def softened_arguments(self, y: Floats, weights: Floats, shape: Floats) -> dict[str, object]:
+        return {"family": f"nb({shape[0]:.17g})", "y": off_zero(y, weights), "weights": weights}
 
     def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
         (theta,), mu = shape, LOG.inverse(eta)

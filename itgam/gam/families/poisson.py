@@ -15,6 +15,10 @@ def is_count(y: Floats) -> Bools:
     return (y >= 0) & (y == np.round(y))
 
 
+def off_zero(y: Floats, weights: Floats) -> Floats:
+    return y.clip(min=0.5 / max(weights.sum(), len(y)))
+
+
 class _Bound(DualBound):
     def derivatives(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
         mu = LOG.inverse(eta)
@@ -36,6 +40,17 @@ class Poisson(DevianceFamily):
 
     def draw(self, eta: Floats, shape: Floats, scale: float, random: np.random.Generator) -> Floats:
         return random.poisson(np.exp(eta)).astype(float)
+
+    def is_on_boundary(self, y: Floats) -> Bools:
+        return y == 0
+
+    def softened_arguments(self, y: Floats, weights: Floats, shape: Floats) -> dict[str, object]:
+        return {
+            "family": "quasipoisson()",
+            "y": off_zero(y, weights),
+            "weights": weights,
+            "options": {"scale": 1},
+        }
 
     def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
         return 2 * weights * (xlogy(y, y) - y * eta - y + LOG.inverse(eta))

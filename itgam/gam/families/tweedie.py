@@ -35,6 +35,13 @@ class Tweedie(Family):
         unit = power_of_ten(np.average(y, weights=weights))
         return Units(unit, weight=float(weights.mean()), shift=float(np.log(unit)))
 
+    def is_on_boundary(self, y: Floats) -> Bools:
+        return y == 0
+
+    def softened_arguments(self, y: Floats, weights: Floats, shape: Floats) -> dict[str, object]:
+        softened, power = np.where(y > 0, y, 0.5 * y[y > 0].mean() / len(y)), np.clip(shape[0], 1.02, 1.98)
+        return {"family": f"tw({power:.17g})", "y": softened, "weights": weights}
+
     def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
         (p,), mu = shape, LOG.inverse(eta)
         saturated = y ** (2 - p) / ((1 - p) * (2 - p))

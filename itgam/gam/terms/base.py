@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from itgam.arrays import Floats, Ints
-from itgam.data.products import Source
+from itgam.data.products import Source, shown_value
 from itgam.errors import InputError
+from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.basis import Basis
 
 if TYPE_CHECKING:
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
 
 KINDS: dict[str, type["TermKind"]] = {}
 MISSING = "(missing)"
+# A curve keeps its next wiggliest column if that gains this much χ², roughly as REML would decide.
+WORTH_A_COLUMN = 2.5
+_TRIMMED = 0.02  # of the rows at each end: a normal variable still correlates 0.997 with itself
+_K_STEP = 5  # the dissertation's
 
 
 class Growth(Enum):
@@ -58,7 +64,9 @@ class TermKind(ABC):
     Attributes
     ----------
     name : str
-        What users call it. The first subclass to have a name is what ``kinds`` selects by it.
+        What users call it.
+    is_choice : bool
+        Whether ``kinds`` selects it by that name. A form that `adapted` gives is not.
     is_categorical : bool
         Whether the feature's values are the codes of levels.
     is_curved : bool
@@ -66,12 +74,13 @@ class TermKind(ABC):
     """
 
     name: ClassVar[str]
+    is_choice: ClassVar[bool] = True
     is_categorical: ClassVar[bool] = False
     is_curved: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        if "name" in vars(cls):
-            KINDS.setdefault(cls.name, cls)
+        if "name" in vars(cls) and cls.is_choice:
+            KINDS[cls.name] = cls
 
     @classmethod
     def from_arguments(cls, column: str, *arguments: Any) -> "TermKind":
@@ -86,6 +95,10 @@ class TermKind(ABC):
         """This kind, or a simpler one if the feature has too few values for it."""
         return self
 
+    def adapted(self, feature: "Feature", evidence: Evidence) -> "TermKind":
+        """Its form for this feature under ``basis="adaptive"``."""
+        return self
+
     # Its columns
 
     @abstractmethod
@@ -97,21 +110,57 @@ class TermKind(ABC):
         """Its k − 1 functions and their penalties, before they are centred. This runs on a worker."""
 
     def basis(self, feature: "Feature", k: int) -> Basis:
-        """Its columns in the model matrix, with a level for missing values if it has any."""
+        """Its columns in the model matrix, with a level for each code and for missing values."""
         return feature.completed(self.build(feature, k))
 
     def width(self, feature: "Feature", k: int) -> int:
         """The number of those columns, known before they are built."""
-        return k - 1 + feature.has_missing
+        return k - 1 + feature.n_apart
 
-    def least_edf(self, basis: Basis) -> int:
+    def least_edf(self, feature: "Feature", basis: Basis) -> int:
         """The degrees of freedom that it has in every fit. The proof is unsound if this is too high."""
-        return max(0, basis.n_unpenalised - (basis.width - basis.own_width))
+        return basis.n_unpenalised(basis.width - feature.n_apart)
+
+    def scaled(self, x: Floats) -> Floats:
+        """Values on the scale that it is fitted on."""
+        return x
+
+    def probes(self, feature: "Feature", count: int, least_rows: int) -> Floats:
+        """The functions on which adaptive concurvity is measured, at the feature's observed values.
+
+        They are of size 1 or so, and single out no fewer than `least_rows` rows. Here they are the scaled
+        value and, for a curve, `count` − 1 cosines of its rank.
+        """
+        counts = feature.observed_counts
+        below, n_rows = np.cumsum(counts), counts.sum()
+        tail = max(least_rows, _TRIMMED * n_rows) if len(counts) > 2 else least_rows
+        first, last = np.searchsorted(below, [tail, n_rows - tail + 1]).clip(max=len(counts) - 1)
+        # Values beyond those are moved in, as in winsorising.
+        positions = np.arange(len(counts)).clip(first, max(first, last))
+        x, ranks = self.scaled(feature.observed)[positions], ((below - counts / 2) / n_rows)[positions]
+        line = (x - x[0]) / (np.ptp(x) or 1) * 2
+        return np.column_stack(
+            [line, *(np.cos(np.pi * order * ranks) for order in range(2, count + 1) if self.is_curved)]
+        )
+
+    def forecast(self, gains: Floats) -> tuple[float, float, float]:
+        """The χ² that a fit would gain from it, with its edf and p-value. They only steer the search.
+
+        `gains` are the χ² of its first 1, 2, ... orthonormal columns without a penalty, the smoothest first.
+        """
+        if not self.is_curved:
+            return gains[-1], len(gains), chdtrc(len(gains), gains[-1])
+        degrees = np.arange(1, len(gains) + 1)
+        kept = (gains - WORTH_A_COLUMN * degrees).argmax()
+        return gains[kept], degrees[kept], chdtrc(degrees, gains).min()
 
     # Its growth
 
     def largest_size(self, feature: "Feature", max_k: int) -> int:
         return self.first_size(feature)
+
+    def next_size(self, k: int) -> int:
+        return k + _K_STEP
 
     def growth(self, feature: "Feature", k: int, edf: float, effect: Floats, residuals: Residuals) -> Growth:
         """Whether a fit in which it has this edf and this effect at the rows calls for a larger basis."""
@@ -127,16 +176,23 @@ class TermKind(ABC):
 
     # What people read
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether its effect is held level beyond the data."""
+        return False
+
     @abstractmethod
     def grid(self, basis: Basis, points: int) -> Floats:
         """The values at which its effect is shown: `points` along a curve, or every level."""
 
-    def positions(self, source: Source, x: Floats) -> dict[str, Any]:
-        """The columns ``x`` and ``level`` of the effect table, for these values."""
-        return {
-            "x": x,
-            "level": pd.Series([MISSING if np.isnan(value) else None for value in x], dtype="str"),
-        }
+    def positions(self, source: Source, basis: Basis, x: Floats) -> dict[str, Any]:
+        """The columns ``x`` and ``level`` of the effect table. A code or a gap is a level."""
+        is_code = basis.is_code(x)
+        levels = [
+            MISSING if np.isnan(value) else shown_value(source, value) if code else None
+            for value, code in zip(x, is_code, strict=True)
+        ]
+        return {"x": np.where(is_code, np.nan, x), "level": pd.Series(levels, dtype="str")}
 
     def rug(self, basis: Basis) -> Floats:
         """Values that show where the training rows lie."""
@@ -146,6 +202,6 @@ class TermKind(ABC):
         """A sentence on what this kind would handle badly in the feature, or nothing."""
         return ""
 
-    def note(self, name: str, basis: Basis, k: int, edf: float, k_check_p: float) -> str:
-        """A sentence for the summary on the fitted term, or nothing."""
+    def note(self, basis: Basis, k: int, edf: float, k_check_p: float) -> str:
+        """A sentence for the summary, with ``{}`` for the names of the terms, or nothing."""
         return ""

@@ -1,12 +1,13 @@
 """A straight line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.gam.basis import Basis, Spline
+from itgam.gam.adaptive.scales import Curve, Scale
+from itgam.gam.basis import Basis, Penalty, Spline
 from itgam.gam.terms.base import TermKind
 from itgam.gam.terms.factor import Factor
 from itgam.schema import stored
@@ -15,12 +16,18 @@ if TYPE_CHECKING:
     from itgam.gam.table import Feature
 
 
-@stored("term:linear")
+@stored("term:linear", "is_held", "is_shrunk")
 @dataclass(frozen=True)
 class Linear(TermKind):
-    """One coefficient. The line goes on beyond the data."""
+    """One coefficient. The line goes on beyond the data, unless it `is_held` level there.
+
+    One that `is_shrunk` has a ridge penalty.
+    """
 
     name = "linear"
+
+    is_held: bool = False
+    is_shrunk: bool = False
 
     def suited_to(self, feature: "Feature") -> TermKind:
         return self if len(feature.observed) > 1 else Factor()
@@ -30,11 +37,23 @@ class Linear(TermKind):
 
     def build(self, feature: "Feature", k: int) -> Basis:
         x, counts = feature.observed, feature.observed_counts
-        ends = x[[0, -1]]
+        ends = np.array(Scale().ends(x))
         line = Spline(ends, (ends - counts @ x / counts.sum())[:, None], np.ones((2, 1)))
-        return Basis(line).standardised(x, counts)
+        basis = Basis(Curve(line, Scale(), *ends.tolist()) if self.is_held else line).standardised(x, counts)
+        return replace(basis, penalties=(Penalty(np.eye(1), 1),)) if self.is_shrunk else basis
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.is_held
+
+    def note(self, basis: Basis, k: int, edf: float, k_check_p: float) -> str:
+        return (
+            "With more columns than rows, {} are shrunk lines. HGHS would select among them." * self.is_shrunk
+        )
 
     def grid(self, basis: Basis, points: int) -> Floats:
+        if isinstance(basis.functions, Curve):
+            return np.linspace(basis.functions.low, basis.functions.high, points)
         return along_knots(basis, points)
 
 

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from itgam.arrays import Floats, Ints
+from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.basis import Basis, Penalty, Spline
 from itgam.gam.residual_checks import K_CHECK_LEVEL, fails_k_check, k_check, misses_oscillation
+from itgam.gam.terms.adaptive_smooth import AdaptiveSmooth
 from itgam.gam.terms.base import Growth, Residuals, TermKind
 from itgam.gam.terms.linear import Linear, along_knots
 from itgam.gam.thin_plate import thin_plate
@@ -33,6 +35,9 @@ class Smooth(TermKind):
 
     def suited_to(self, feature: "Feature") -> TermKind:
         return self if feature.n_values >= 3 else Linear().suited_to(feature)
+
+    def adapted(self, feature: "Feature", evidence: Evidence) -> TermKind:
+        return AdaptiveSmooth.of(feature, evidence)
 
     def first_size(self, feature: "Feature") -> int:
         return min(FIRST_K, feature.n_values)
@@ -82,9 +87,9 @@ class Smooth(TermKind):
             "among them. If it stands for a missing value, empty it. If it is real, take logarithms."
         )
 
-    def note(self, name: str, basis: Basis, k: int, edf: float, k_check_p: float) -> str:
+    def note(self, basis: Basis, k: int, edf: float, k_check_p: float) -> str:
         if k_check_p < K_CHECK_LEVEL and is_nearly_full(k, edf) and k < len(self.rug(basis)):
-            return f"The basis of {name} is as large as it may be, and still too small. Raise max_k."
+            return "The basis of {} is as large as it may be, and still too small. Raise max_k."
         return ""
 
 

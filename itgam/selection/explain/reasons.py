@@ -96,6 +96,7 @@ def _why_out(scorer: Scorer, best: Candidate, j: int) -> dict[str, Any]:
 
 def _why_concurve(scorer: Scorer, added: Subset, j: int, values: list[float]) -> dict[str, Any]:
     names, limit = scorer.fitter.table.names, scorer.rules.max_concurvity
+    values = [value * (i not in scorer.exempt) for i, value in zip(added, values, strict=True)]
     own = values[added.index(j)]
     explained_by = ", ".join(names(_explainers(scorer, minus(added, j), j)))
     largest = own if own > limit else max(values)

@@ -33,6 +33,6 @@ def tradeoff(fitter: Fitter, rules: Rules, plan: Plan, limits: Sequence[float], 
             continue
         best, certificate, _ = select(fitter, changed, replace(plan, search="guided"))
         if not best.fit.failure:  # else even the forced features have no fit, and these rules no model
-            concurvity = max(best.fit.concurvity[rules.measure], default=0.0)
+            concurvity = scorer.largest_concurvity(best.fit)
             cases.append(Case(constraint, limit, best.fit, best.score, concurvity, certificate.certified))
     return cases

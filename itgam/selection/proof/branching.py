@@ -93,7 +93,9 @@ class _Proof:
         may_duplicate = scorer.rules.max_concurvity >= 0.999
         features, design = self.fitter.table.features, self.fitter.design
         self.least_edfs = [
-            0 if may_duplicate else features[j].kind.least_edf(design.basis(j, k))
+            0
+            if may_duplicate or j in scorer.exempt
+            else features[j].kind.least_edf(features[j], design.basis(j, k))
             for j, k in enumerate(self.fitter.first_sizes)
         ]
 
@@ -161,7 +163,7 @@ class _Proof:
         self.root = self._narrowed(_Node(scorer.forced, tuple(order)))
 
     def _narrowed(self, node: _Node) -> _Node:
-        passing = (j for j in node.optional if self.scorer.passes_screen(plus(node.chosen, j)))
+        passing = (j for j in node.optional if self.scorer.may_be_part(plus(node.chosen, j), node.optional))
         return replace(node, optional=tuple(passing))
 
     def _edf(self, node: _Node) -> int:
@@ -224,6 +226,8 @@ class _Proof:
             node = stack.pop()
             known = None if node.optional else self.scorer.known(node.chosen)
             if (known and not known.is_undecided) or not self._beats_best(node, node.proved):
+                continue
+            if not (node.optional or self.scorer.passes_screen(node.chosen)):
                 continue
             if not self._beats_best(node, self._expected_deviance(node)):
                 claims.append(node)

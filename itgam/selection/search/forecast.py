@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
 
 from itgam.gam.fitting import Fit
 from itgam.gam.table import Subset
+from itgam.gam.terms.base import WORTH_A_COLUMN
 from itgam.selection.scorer import Scorer, minus, plus
 
-# A smooth keeps its next wiggliest column if that gains this much χ², roughly as REML would decide.
-_WORTH_A_COLUMN = 2.5
 _WIDEST_DRAW = 300  # columns: a forecast costs their cube, and climbing adds whatever a draw lacks
 
 
@@ -45,17 +43,12 @@ class Forecaster:
         rss, gains = self._problem.gains(subset)
         is_known = not table.family.has_scale
         scale = 1.0 if is_known else rss / max(1, table.n_rows - sum(map(len, gains)) - 1)
-        edf, p_values, kept_gains = 1, [], []
+        edf, p_values, kept_gains = 1.0, [], []
         for j, gain in zip(subset, gains, strict=True):
-            degrees = np.arange(1, len(gain) + 1)
-            if not self._problem.is_curved[j]:
-                degrees, gain = degrees[-1:], gain[-1:]
-            chi2 = gain / scale
-            net = chi2 - _WORTH_A_COLUMN * degrees
-            kept = net.argmax()
-            rss, edf = rss + gain[-1] - gain[kept], edf + degrees[kept]
-            p_values.append(chdtrc(degrees, chi2).min())
-            kept_gains.append(net[kept])
+            kept, degrees, p_value = table.features[j].kind.forecast(gain / scale)
+            rss, edf = rss + gain[-1] - kept * scale, edf + degrees
+            p_values.append(p_value)
+            kept_gains.append(kept - WORTH_A_COLUMN * degrees)
         misfit = rss if is_known else table.n_rows * np.log(rss)
         return Forecast(misfit + self.scorer.objective.cost_of_edf * edf, p_values, kept_gains)
 
@@ -81,7 +74,7 @@ class Forecaster:
         subset = self.pruned(plus(kept), scorer.rules.level)
         while (free := minus(subset, *scorer.forced)) and not self._is_clear(subset):
             if scorer.fits_in(subset):
-                concurvity = dict(zip(subset, scorer.fitter.screen.concurvity(subset), strict=True))
+                concurvity = dict(zip(subset, scorer.fitter.screen.floor(subset, ()), strict=True))
                 chances = np.array([concurvity[j] for j in free]) ** 2 + 1e-6
                 dropped = free[random.choice(len(free), p=chances / chances.sum())]
             else:
@@ -125,7 +118,7 @@ class Forecaster:
             if passing := [swapped for swapped in swaps if allowed(swapped)]:
                 yield from passing
                 return
-            added = min(swaps, key=lambda swapped: scorer.fitter.screen.concurvity(swapped).sum())
+            added = min(swaps, key=lambda swapped: scorer.fitter.screen.floor(swapped, ()).sum())
 
     def _is_clear(self, subset: Subset) -> bool:
         return self.scorer.fits_in(subset) and self.scorer.is_free_of_concurvity(subset)

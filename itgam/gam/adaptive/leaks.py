@@ -1,0 +1,52 @@
+"""What in a table looks too good, or too wild, to be true."""
+
+import numpy as np
+import pandas as pd
+
+from itgam.arrays import Bools, Floats
+from itgam.data.columns import first_cell
+from itgam.gam.adaptive.isolated import is_wild_target
+from itgam.gam.table import Feature, Table
+
+_LEAST_EXPECTED = 10  # rows with another outcome, of which chance leaves none one time in 20,000
+
+
+def wild_target(y: pd.Series, values: Floats) -> tuple[str, ...]:
+    """A sentence that names a wild value of a numeric target with its row, if there is one."""
+    wild = is_wild_target(values)
+    if not wild.any():
+        return ()
+    return (
+        f"{first_cell(y, wild)}, far from the rest of the target. It can outweigh all the other rows. If it "
+        "stands for a missing value or is a slip, empty it.",
+    )
+
+
+def leak(name: str) -> str:
+    """The sentence on a feature that separates."""
+    return (
+        f"For some values of {name}, the outcome is always the same. Its effect there is kept finite, and "
+        "says only that it is large. It may be a leak: check that it is known before the outcome is."
+    )
+
+
+def settles_outcome(feature: Feature, table: Table) -> bool:
+    """Whether a level of the feature, or an end of its range, has one outcome where others were expected."""
+    boundary = table.family.is_on_boundary(table.y)
+    outcomes = np.unique(table.y[boundary]) if table.y.ndim == 1 else ()
+    return any(_has_pure_part(feature, table.y != outcome) for outcome in outcomes)
+
+
+def _has_pure_part(feature: Feature, is_other: Bools) -> bool:
+    counts, others = feature.counts, np.bincount(feature.index, is_other, len(feature.distinct))
+    n_ordered = 0 if feature.kind.is_categorical or len(feature.observed) < 3 else len(feature.observed)
+    expected = counts * others.sum() / (counts.sum() - counts)
+    if ((others == 0) & (expected >= _LEAST_EXPECTED))[n_ordered:].any():
+        return True
+    # A strong effect has pure ends too, but the rows next to those are nearly pure as well.
+    for step in (1, -1) if n_ordered else ():
+        rows, found = np.cumsum(counts[:n_ordered][::step]), np.cumsum(others[:n_ordered][::step])
+        pure = rows[found == 0].max(initial=0)
+        if pure and np.interp(2 * pure, rows, found) >= max(_LEAST_EXPECTED, pure * is_other.mean() / 2):
+            return True
+    return False

@@ -1,0 +1,115 @@
+"""The scale on which a curve is fitted, so that a long tail neither takes the knots nor levers the fit."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from itgam.arrays import Bools, Floats
+from itgam.gam.basis import Functions, Spline
+from itgam.schema import stored
+
+# Up to these a column is left as it is. A normal sample of 30 exceeds either about one time in twenty.
+_SKEWNESS, _KURTOSIS = 1.0, 6.0
+_QUANTILES = 1000  # enough to judge a tail by, however long the table
+
+
+@stored("Scale", "centre", "width")
+@dataclass(frozen=True)
+class Scale:
+    """asinh((x − centre) / width): linear within `width` of the centre, and logarithmic further out.
+
+    With an infinite width it is x itself.
+    """
+
+    centre: float = 0.0
+    width: float = np.inf
+
+    @property
+    def is_plain(self) -> bool:
+        return self.width == np.inf
+
+    def __call__(self, x: Floats) -> Floats:
+        return x if self.is_plain else np.arcsinh((x - self.centre) / self.width)
+
+    def inverse(self, t: Floats) -> Floats:
+        return t if self.is_plain else self.centre + self.width * np.sinh(t)
+
+    def ends(self, x: Floats) -> tuple[float, float]:
+        """Round numbers just outside increasing values, which would otherwise give away two rows."""
+        ends = x[[0, -1]]
+        stretch = np.ones(2) if self.is_plain else np.hypot(ends - self.centre, self.width)  # dx/dt
+        low, high = _round_step(stretch * np.ptp(self(ends)) / 20)
+        below, above = np.floor(ends[0] / low + 1e-9) * low, np.ceil(ends[1] / high - 1e-9) * high
+        return min(float(f"{below:.15g}"), float(ends[0])), max(float(f"{above:.15g}"), float(ends[1]))
+
+
+@stored("Curve", "spline", "scale", "low", "high")
+@dataclass(frozen=True, eq=False)
+class Curve(Functions):
+    """A spline on a scale, held level below `low` and above `high`."""
+
+    spline: Spline
+    scale: Scale
+    low: float
+    high: float
+
+    @property
+    def width(self) -> int:
+        return self.spline.width
+
+    def __call__(self, x: Floats) -> Floats:
+        return self.spline(self.scale(x.clip(self.low, self.high)))
+
+    def times(self, matrix: Floats) -> Self:
+        return replace(self, spline=self.spline.times(matrix))
+
+    def plus(self, row: Floats) -> Self:
+        return replace(self, spline=self.spline.plus(row))
+
+    def is_far(self, x: Floats) -> Bools:
+        return self.spline.is_far(self.scale(x))
+
+
+def suitable_scale(distinct: Floats, counts: Floats) -> Scale:
+    """The scale on which a column is nearest to normal, or the plain one if it is near enough on that."""
+    # A heap at one value, such as zero, looks like skewness on every scale.
+    shares = np.cumsum(counts.clip(max=max(1, counts.sum() / 10)))
+    picks = np.linspace(0, shares[-1], min(_QUANTILES, max(int(shares[-1]), 100)))
+    x = distinct[np.searchsorted(shares, picks).clip(max=len(distinct) - 1)]
+    skewness, kurtosis = _moments(x)
+    if abs(skewness) <= _SKEWNESS and kurtosis <= _KURTOSIS:
+        return Scale()
+    candidates = []
+    for centre in _centres(x):
+        distances = np.abs(x - centre)
+        # Narrower than the nearest value, the scale would only tear the centre away from its neighbours.
+        nearest = np.quantile(distances[distances > 0], 0.01)
+        candidates += [Scale(centre, _two_digits(w)) for w in np.geomspace(distances.max(), nearest, 14)]
+
+    def distance_from_normal(scale: Scale) -> float:
+        skewness, kurtosis = _moments(scale(x))
+        return skewness**2 + max(kurtosis - 3, 0) ** 2 / 4  # as in the Jarque-Bera test
+
+    return min(candidates, key=distance_from_normal)
+
+
+def _centres(x: Floats) -> list[float]:
+    """Where the values may crowd: at either end, for skewness, or in the middle, for two long tails."""
+    step = float(_round_step(np.diff(np.quantile(np.unique(x), [0.25, 0.75])) / 4)[0])
+    rounded = [np.floor(x[0] / step), np.round(np.median(x) / step), np.ceil(x[-1] / step)]
+    return [float(count * step) for count in rounded]
+
+
+def _moments(x: Floats) -> tuple[float, float]:
+    z = (x - x.mean()) / np.ptp(x)
+    z /= z.std()
+    return float(np.mean(z**3)), float(np.mean(z**4))
+
+
+def _round_step(size: Floats) -> Floats:
+    return 10 ** np.floor(np.log10(size))
+
+
+def _two_digits(value: float) -> float:
+    return float(f"{value:.2g}")

@@ -1,0 +1,153 @@
+"""The default curve: a thin plate spline on a scale that suits the feature, and level beyond the data."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import chdtrc
+
+from itgam.arrays import Floats, Ints
+from itgam.gam.adaptive.evidence import Evidence
+from itgam.gam.adaptive.scales import Curve, Scale, suitable_scale
+from itgam.gam.basis import Basis, Spline
+from itgam.gam.residual_checks import k_check, misses_oscillation
+from itgam.gam.terms.base import Growth, Residuals, TermKind
+from itgam.gam.terms.linear import Linear
+from itgam.gam.thin_plate import thin_plate
+from itgam.schema import stored
+
+if TYPE_CHECKING:
+    from itgam.gam.table import Feature
+
+_BINS = 20  # of the histogram that places the knots: too coarse to give away a row
+_KNOTS = 121
+_LARGEST_K = 100  # the knots are the same at every k, so that the bases nest
+_EVEN_SHARE = 0.25  # of the knots are spread evenly, so that sparse stretches have some
+_FIRST_K = (4, 10)  # for the fewest rows, and from 250 rows on
+_GROWTH_LEVEL = 1e-3  # every curve of every fit is tested, and a needless refit only costs time
+_LEAST_GAIN = 2e-3  # of the residual variance: on a long table, far smaller patterns are significant
+
+
+@stored("term:adaptive_smooth", "scale", "low", "high", "shares", "first_k")
+@dataclass(frozen=True)
+class AdaptiveSmooth(TermKind):
+    """mgcv's ``s(t, bs="tp")`` of the feature on its `scale`, with knots that are not values of it.
+
+    Attributes
+    ----------
+    low, high : float
+        Round numbers that enclose the training values.
+    shares : tuple of float
+        The share of the rows in each of some equal stretches of the scale between them.
+    """
+
+    name = "smooth"
+    is_curved = True
+    is_choice = False
+
+    scale: Scale
+    low: float
+    high: float
+    shares: tuple[float, ...]
+    first_k: int
+
+    @classmethod
+    def of(cls, feature: "Feature", evidence: Evidence) -> TermKind:
+        """The curve for a feature, or a line if it has only two values."""
+        if feature.n_values < 3:
+            return Linear(is_held=True).suited_to(feature)
+        x, counts = feature.observed, feature.observed_counts
+        scale = suitable_scale(x, counts)
+        low, high = scale.ends(x)
+        rows = np.histogram(scale(x), _BINS, tuple(scale(np.array([low, high]))), weights=counts)[0]
+        first_k = np.clip(round(2 + np.sqrt(evidence.worth * counts.sum()) / 2), *_FIRST_K)
+        return cls(scale, low, high, tuple((rows / rows.sum()).round(3).tolist()), int(first_k))
+
+    def suited_to(self, feature: "Feature") -> TermKind:
+        return self if feature.n_values >= 3 else Linear(is_held=True).suited_to(feature)
+
+    @property
+    def knots(self) -> Floats:
+        """On the scale. They are dense where the rows are."""
+        shares = (1 - _EVEN_SHARE) * np.array(self.shares) + _EVEN_SHARE / _BINS
+        return self._quantiles(shares, np.linspace(0, 1, _KNOTS))
+
+    def first_size(self, feature: "Feature") -> int:
+        return min(self.first_k, feature.n_values)
+
+    def build(self, feature: "Feature", k: int) -> Basis:
+        x, counts = feature.observed, feature.observed_counts
+        # mgcv gets the knots between 0 and 1, since on other ranges its columns differ hugely in size.
+        start, length = self.knots[0], np.ptp(self.knots)
+        mean = np.average(self.scale(x), weights=counts)
+        unit = thin_plate((self.knots - start) / length, (mean - start) / length, k)
+        spline = unit.functions
+        assert isinstance(spline, Spline)
+        spline = Spline(start + length * spline.knots, spline.values, spline.derivatives / length)
+        return Basis(Curve(spline, self.scale, self.low, self.high), unit.penalties).standardised(x, counts)
+
+    def scaled(self, x: Floats) -> Floats:
+        return self.scale(x)
+
+    def largest_size(self, feature: "Feature", max_k: int) -> int:
+        return min(max_k, _LARGEST_K, feature.n_values)
+
+    def next_size(self, k: int) -> int:
+        return 2 * k
+
+    def growth(self, feature: "Feature", k: int, edf: float, effect: Floats, residuals: Residuals) -> Growth:
+        if self._pattern_p_value(feature, k, edf, residuals.working, residuals.weights) < _GROWTH_LEVEL:
+            return Growth.NEEDED
+        if misses_oscillation(feature, effect, residuals.working, residuals.weights):
+            return Growth.TRIAL
+        return Growth.ENOUGH
+
+    def would_outgrow(self, feature: "Feature", effect: Floats, residuals: Floats, weights: Floats) -> bool:
+        k = self.first_size(feature)
+        p_value = self._pattern_p_value(feature, k, k - 1, residuals, weights)
+        return p_value < _GROWTH_LEVEL or misses_oscillation(feature, effect, residuals, weights)
+
+    def k_check(self, feature: "Feature", residuals: Floats, rows: Ints) -> tuple[float, float]:
+        return k_check(feature, residuals, rows)
+
+    @property
+    def is_bounded(self) -> bool:
+        return True
+
+    def grid(self, basis: Basis, points: int) -> Floats:
+        x = self.scale.inverse(self._even(points))
+        return np.r_[self.low, x[1:-1], self.high][:points]
+
+    def rug(self, basis: Basis) -> Floats:
+        return self.scale.inverse(self._quantiles(np.array(self.shares), np.linspace(0.005, 0.995, 100)))
+
+    def _even(self, count: int) -> Floats:
+        """Evenly spaced points of the scale, from one end to the other."""
+        low, high = self.scale(np.array([self.low, self.high]))
+        return np.linspace(low, high, count)
+
+    def _quantiles(self, shares: Floats, levels: Floats) -> Floats:
+        edges = self._even(_BINS + 1)
+        return np.interp(levels, np.r_[0, np.cumsum(shares)] / shares.sum(), edges)
+
+    def _pattern_p_value(
+        self, feature: "Feature", k: int, edf: float, residuals: Floats, weights: Floats
+    ) -> float:
+        """A score test for a pattern in the residuals, along as many cosines as the next basis has."""
+        knots, n_rows = self.knots, feature.observed_counts.sum()
+        cells = np.searchsorted(knots[1:-1], self.scale(feature.observed))
+        totals, sums, squares = (
+            np.bincount(cells, feature.sums(values), len(knots) - 1)
+            for values in (weights, weights * residuals, (weights * residuals) ** 2)
+        )
+        # Where the noise is uneven, a cell's own spread keeps a few wild rows from passing for a pattern.
+        variances = np.maximum(squares, totals * (weights @ residuals**2) / len(weights))
+        used = variances > 0
+        waves = np.cos(np.pi * np.outer(np.arange(len(totals)) + 0.5, np.arange(2 * k)) / len(totals))[used]
+        root = np.sqrt(variances[used])
+        directions, triangle = np.linalg.qr(waves * root[:, None])
+        sizes = np.abs(np.diag(triangle))
+        is_new = sizes > 1e-6 * sizes.max(initial=0)  # a feature with few values has few directions
+        statistic = np.sum(((sums[used] / root) @ directions[:, is_new]) ** 2)
+        degrees = max(is_new.sum() - 1 - edf, 1)
+        return float(chdtrc(degrees, statistic)) if statistic - degrees > _LEAST_GAIN * n_rows else 1.0
