@@ -9,16 +9,17 @@ import typer
 from itgam import __version__
 from itgam.cli import output
 from itgam.cli.compare import compare
+from itgam.cli.fit import fit
 from itgam.cli.formula import formula
-from itgam.cli.options import with_reading_options
+from itgam.cli.options import with_option_groups
 from itgam.cli.predict import predict
 from itgam.cli.replicate import replicate
 from itgam.cli.select import select
 from itgam.errors import ItgamError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (select, formula, compare, predict):
-    app.command(no_args_is_help=True)(with_reading_options(command))
+for command in (select, fit, formula, compare, predict):
+    app.command(no_args_is_help=True)(with_option_groups(command))
 app.command(no_args_is_help=True)(replicate)
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,15 +21,40 @@ Weights = Annotated[str | None, Option(help="A column of sample weights.")]
 Folder = Annotated[Path | None, Option(help="A folder for model.itgam and report.html.")]
 Force = Annotated[bool, Option("--force", help="Replace output that is already there.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The seed of the search.")]
-Jobs = Annotated[int, Option(help="Local workers. -1 is one for each core.", rich_help_panel="Cluster")]
+Seed = Annotated[int, Option("--seed", min=0, max=2**32 - 1, help="The seed of the search.")]
+Jobs = Annotated[
+    int, Option("--jobs", help="Local workers. -1 is one for each core.", rich_help_panel="Cluster")
+]
 Scheduler = Annotated[
-    str | None, Option(help="The address of a Dask scheduler to use instead.", rich_help_panel="Cluster")
+    str | None,
+    Option("--scheduler", help="The address of a Dask scheduler to use instead.", rich_help_panel="Cluster"),
 ]
 
 
-def _reading(description: str, *names: str) -> Any:
-    return Option(*names, help=description, rich_help_panel="Reading the table")
+def in_panel(title: str) -> Callable[..., Any]:
+    """A maker of options that --help lists under one title."""
+
+    def option(description: str, *names: str, **more: Any) -> Any:
+        return Option(*names, help=description, rich_help_panel=title, **more)
+
+    return option
+
+
+_reading = in_panel("Reading the table")
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a GAM is fitted on, and what is made of it."""
+
+    table: TableFile
+    target: Target
+    test: TestFile = None
+    weights: Weights = None
+    out: Folder = None
+    force: Force = False
+    json: Json = False
+    formula: Annotated[bool, Option("--formula", help="Also write the model as a formula.")] = False
 
 
 @dataclass(frozen=True)
@@ -52,18 +77,23 @@ class Reading:
     ragged: Annotated[bool, _reading("Accept rows that lack cells at their ends.", "--ragged")] = False
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `reading` parameter into one option for each field of `Reading`."""
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn each parameter of a command that is a dataclass, such as `Reading`, into an option a field."""
+    own = inspect.signature(command).parameters
+    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
 
     @wraps(command)
     def run(**given: Any) -> None:
-        reading = Reading(**{field.name: given.pop(field.name) for field in fields(Reading)})
-        command(reading=reading, **given)
+        built = {name: _take(group, given) for name, group in groups.items()}
+        command(**built, **given)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
-    parameters = [
-        p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *inspect.signature(Reading).parameters.values())
-    ]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    parameters = [parameter for name, parameter in own.items() if name not in groups]
+    for group in groups.values():
+        parameters += inspect.signature(group).parameters.values()  # type: ignore[arg-type]
+    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _take(group: Any, given: dict[str, Any]) -> Any:
+    return group(**{field.name: given.pop(field.name) for field in fields(group)})

@@ -10,6 +10,7 @@ from itgam.estimators.training import read_training
 from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
 from itgam.gam.details import details_job, fit_in_detail
+from itgam.gam.families import get_family
 from itgam.schema import stored
 
 
@@ -111,3 +112,9 @@ class GAMClassifier(Classifier, _GAM):
     """
 
     family: str = "binomial"
+
+
+def gam_for(family: str) -> GAMRegressor | GAMClassifier:
+    """The GAM estimator of a family."""
+    chosen = get_family(family)
+    return (GAMClassifier if chosen.has_classes else GAMRegressor)(chosen.name)

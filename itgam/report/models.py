@@ -20,16 +20,16 @@ from itgam.records.writing import LOCAL_SETTINGS
 from itgam.report.page import Code, Element, Picture, render
 
 
-def selection_report(
+def gam_report(
     model: Any,
-    explanation: pd.DataFrame,
     held_out: HeldOut | None,
     formula: GAMFormula | None,
     notes: list[str],
     run: Mapping[str, object],
 ) -> str:
-    """The page for a fitted HGHS estimator. `notes` are remarks on the data, and `run` names its inputs."""
-    gam, summary, names = model.model_, model.summary(), model.selected_features_
+    """The page for a fitted GAM estimator. `notes` are remarks on the data, and `run` names its inputs."""
+    gam, summary, names = model.model_, model.summary(), list(model.terms_.index)
+    is_selection = hasattr(model, "selection_")
     effects, rug = model.effects(), rug_table(gam)
     pictures = [
         Picture.of(
@@ -38,20 +38,10 @@ def selection_report(
         )
         for name in names
     ]
-    why = explanation.drop(index=names)
-    swaps = [
-        ""
-        if pd.isna(row.stands_in_for)
-        else f" It could stand in for {row.stands_in_for}, for {row.swap_cost:.2g} less score."
-        for row in why.itertuples()
-    ]
-    left_out = why[[]].assign(
-        reason=[reason + swap for reason, swap in zip(why["reason"], swaps, strict=True)]
-    )
     performance = _performance(held_out)
     checks: list[Element] = [*dict.fromkeys(summary.notes + notes)]
     if held_out is not None:
-        if held_out.is_twin:
+        if held_out.is_twin and is_selection:
             same = held_out.model.selected_features_ == names
             chosen = ", ".join(held_out.model.selected_features_) or "no feature"
             performance.insert(1, f"That search chose {'the same features' if same else chosen}.")
@@ -83,7 +73,7 @@ def selection_report(
         {
             "Answer": [
                 answer,
-                *model.selection_.findings(len(names)),
+                *(model.selection_.findings(len(names)) if is_selection else []),
                 model_fit(gam),
                 *_headline_score(held_out),
                 summary.table,
@@ -95,7 +85,7 @@ def selection_report(
                 pictures,
             ],
             "As a formula": _as_formula(formula) if formula else [],
-            "Why the other columns were left out": [left_out],
+            "Why the other columns were left out": [_left_out(model)] if is_selection else [],
             "Performance on held-out rows": performance,
             "Checks": checks,
             "Settings and versions": [model_title(gam), _settings(model, {**run, **gam.versions})],
@@ -135,6 +125,17 @@ def formula_report(model: Any, held_out: HeldOut | None, notes: list[str], run: 
             "Settings and versions": [_settings(model, run)],
         },
     )
+
+
+def _left_out(model: Any) -> pd.DataFrame:
+    why = model.explain().drop(index=model.selected_features_)
+    swaps = [
+        ""
+        if pd.isna(row.stands_in_for)
+        else f" It could stand in for {row.stands_in_for}, for {row.swap_cost:.2g} less score."
+        for row in why.itertuples()
+    ]
+    return why[[]].assign(reason=[reason + swap for reason, swap in zip(why["reason"], swaps, strict=True)])
 
 
 def _headline_score(held_out: HeldOut | None) -> list[Element]:

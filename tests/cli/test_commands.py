@@ -16,28 +16,11 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import r2_score
 
 import itgam
-from itgam.cli import main, output
 from tests.tables import TRUE_FEATURES, draw_target, mixed
 
 pytestmark = pytest.mark.filterwarnings("always::UserWarning")
 
 X, y = mixed()
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs the command in this process, so that it shares the cluster. Returns its status and both streams."""
-    monkeypatch.chdir(tmp_path)
-    X.assign(y=y).to_csv("table.csv", index=False)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["itgam", *" ".join(arguments).split()])
-        monkeypatch.setattr(output, "notes", [])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_select_prints_only_json(run):

@@ -74,7 +74,7 @@ def test_a_failure_after_the_search_keeps_the_model(monkeypatch, capsys):
         raise itgam.InputError("No report.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(models, "selection_report", fail)
+        patch.setattr(models, "gam_report", fail)
         assert status_of("select table.csv --target y --out result") == "Error: No report."
     assert "kept in result/unfinished.itgam" in capsys.readouterr().err
     assert set(contents("result")) == {"unfinished.itgam", "checkpoint.sqlite"}

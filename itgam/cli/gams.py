@@ -1,0 +1,118 @@
+"""What ``itgam select`` and ``itgam fit`` do before and after their fit."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from itgam.cli import output
+from itgam.cli.checks import check_test_columns
+from itgam.cli.inputs import describe_inputs, read_rows
+from itgam.cli.options import Job, Reading
+from itgam.errors import InputError
+from itgam.estimators.holdout import HeldOut, Rows, held_out
+from itgam.estimators.inference import holds_classes, infer_family
+from itgam.estimators.inputs import given_rows
+
+_FORMULA = "formula.itgam"
+
+# Gives the estimator of a family, with default settings.
+Maker = Callable[[str], Any]
+
+
+def prepare(job: Job, reading: Reading) -> tuple[Rows, Rows | None]:
+    """Reserve the output, and read the training rows and the test rows."""
+    output.prepare_folder(job.out, job.force, output.MODEL, output.REPORT, *[_FORMULA] * job.formula)
+    rows, test_rows = read_rows(job.table, job.test, job.target, job.weights, reading)
+    check_test_columns(rows, test_rows, job.test)
+    return rows, test_rows
+
+
+def estimator(make: Maker, parameters: dict[str, Any], rows: Rows) -> Any:
+    """The estimator that the options ask for. A family that they leave open is inferred."""
+    parameters = dict(parameters)
+    family = parameters.pop("family")
+    if family == "auto":
+        family, reason = _inferred_family(make, parameters, rows)
+        output.say(f"Family: {family}, because {reason}. Choose another with --family.")
+    return _with_parameters(make(family), parameters)
+
+
+def deliver(model: Any, rows: Rows, test_rows: Rows | None, job: Job, reading: Reading) -> None:
+    """Measure a fitted model, print it, and write its files."""
+    if not job.json:
+        print(model.summary(), flush=True)
+    quick = {"certify": False} if hasattr(model, "certify") else {}
+    trial = held_out(model, rows, test_rows, **quick) if job.test or job.out or job.formula else None
+    formula = _formula(model, trial) if job.formula else None
+    if job.json:
+        output.print_json(_as_json(model, trial, formula))
+    if trial and not job.json:
+        print(f"\n{trial.headline} {trial}")
+    if formula and not job.json:
+        print(f"\n{formula.summary()}")
+    if job.out:
+        from itgam.report.models import gam_report
+
+        run = describe_inputs(job.table, job.test, job.weights, reading)
+        models = {output.MODEL: model} | ({_FORMULA: formula} if formula else {})
+        output.write_results(job.out, job.force, models, gam_report(model, trial, formula, output.notes, run))
+
+
+def _with_parameters(model: Any, parameters: dict[str, Any]) -> Any:
+    """Some options are for one kind of target only. They are None unless they were given."""
+    known = model.get_params()
+    for name, value in parameters.items():
+        if name not in known and value is not None:
+            raise InputError(
+                f"--{name.replace('_', '-')} has no meaning in a {model.family} model. Leave it out, or "
+                "choose another --family."
+            )
+    return model.set_params(**{name: value for name, value in parameters.items() if name in known})
+
+
+def _inferred_family(make: Maker, parameters: dict[str, Any], rows: Rows) -> tuple[str, str]:
+    if holds_classes(rows.y, parameters["exposure"] is not None):
+        return "binomial", "the target holds classes"
+    regressor = _with_parameters(make("gaussian"), parameters)
+    with warnings.catch_warnings(action="ignore"):  # the fit itself will give them
+        return infer_family(regressor, given_rows(regressor, *rows))
+
+
+def _formula(model: Any, trial: HeldOut | None) -> Any:
+    """The model's formula. What it loses is measured on the model that has not seen the held-out rows."""
+    if trial is None:
+        return model.to_formula()
+    tried = trial.model.to_formula(trial.rows.X, trial.rows.y)
+    if not trial.is_twin:
+        return tried
+    formula = model.to_formula()
+    formula.add_scores(tried.scores_.query("rows == 'test'").assign(rows="held-out"))
+    return formula
+
+
+def _as_json(model: Any, trial: HeldOut | None, formula: Any) -> dict[str, Any]:
+    gam = model.model_
+    return {
+        "target": gam.response.name,
+        "family": gam.response.family.name,
+        "rows": gam.n_rows,
+        "dropped_rows": gam.n_dropped,
+        **(_selection_as_json(model) if hasattr(model, "selection_") else {}),
+        "terms": model.terms_.reset_index().to_dict("records"),
+        "left_out": model.left_out_,
+        "held_out": trial and {"rows": len(trial.table)} | trial.metrics,
+        "formula": formula
+        and {"text": formula.text(), "latex": formula.latex(), "scores": formula.scores_.to_dict("records")},
+        "notes": list(dict.fromkeys(model.summary().notes + output.notes)),
+    }
+
+
+def _selection_as_json(model: Any) -> dict[str, Any]:
+    certificate = model.certificate_
+    return {
+        "selected_features": model.selected_features_,
+        "score": model.best_score_,
+        "certified": certificate.certified,
+        "certificate": {"gap": certificate.gap, "premise": certificate.premise, "reason": certificate.reason},
+        "fits": model.n_fits_,
+    }
