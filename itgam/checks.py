@@ -20,6 +20,12 @@ def check_share(name: str, value: Any) -> None:
         raise InputError(f"{name} must be above 0 and at most 1, and is {value!r}.")
 
 
+def check_level(value: Any) -> None:
+    """Refuse the level of an interval unless it is strictly between 0 and 1."""
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise InputError(f"The level must be between 0 and 1, such as 0.95, and is {value!r}.")
+
+
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Refuse a setting that is not one of the choices."""
     if value not in choices:

@@ -43,6 +43,10 @@ def as_markdown(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + "\n"
 
 
+def _as_html(table: pd.DataFrame) -> str:
+    return readable(table).to_html(index=False, border=0) if len(table) else ""
+
+
 class Summary(str):
     """The text of a summary. Its parts are there for other displays.
 
@@ -51,21 +55,32 @@ class Summary(str):
     headline : list of str
     table : DataFrame
     notes : list of str
+    appendix : (str, DataFrame) or None
+        A second table, under its caption.
     """
 
     headline: list[str]
     table: pd.DataFrame
     notes: list[str]
+    appendix: tuple[str, pd.DataFrame] | None
 
     @classmethod
-    def of(cls, headline: list[str], table: pd.DataFrame, notes: list[str]) -> Self:
+    def of(
+        cls,
+        headline: list[str],
+        table: pd.DataFrame,
+        notes: list[str],
+        appendix: tuple[str, pd.DataFrame] | None = None,
+    ) -> Self:
         def lines(sentences: list[str]) -> str:
             return "\n".join(fill(sentence, 100, subsequent_indent="  ") for sentence in sentences)
 
-        summary = cls(
-            "\n\n".join(filter(None, [lines(headline), as_text(table) * bool(len(table)), lines(notes)]))
-        )
-        summary.headline, summary.table, summary.notes = headline, table, notes
+        appendix = appendix if appendix and len(appendix[1]) else None
+        parts = [lines(headline), as_text(table) * bool(len(table)), lines(notes)]
+        if appendix:
+            parts.append(f"{lines([appendix[0]])}\n{as_text(appendix[1])}")
+        summary = cls("\n\n".join(filter(None, parts)))
+        summary.headline, summary.table, summary.notes, summary.appendix = headline, table, notes, appendix
         return summary
 
     def __repr__(self) -> str:
@@ -73,12 +88,12 @@ class Summary(str):
 
     def _repr_html_(self) -> str:
         title, *rest = map(escape, self.headline)
-        table = readable(self.table).to_html(index=False, border=0) if len(self.table) else ""
+        appendix = f"<p>{escape(self.appendix[0])}</p>{_as_html(self.appendix[1])}" if self.appendix else ""
         notes = "<br>".join(map(escape, self.notes))
         # The classes keep MathJax from reading a dollar sign in a name as mathematics.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{title}</b><br>{"<br>".join(rest)}</p>'
-            f"{table}<p><small>{notes}</small></p></div>"
+            f"{_as_html(self.table)}<p><small>{notes}</small></p>{appendix}</div>"
         )
 
 

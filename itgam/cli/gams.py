@@ -8,6 +8,7 @@ from itgam.cli import output
 from itgam.cli.checks import check_test_columns
 from itgam.cli.inputs import describe_inputs, read_rows
 from itgam.cli.options import Job, Reading
+from itgam.data.writing import csv_bytes
 from itgam.errors import InputError
 from itgam.estimators.holdout import HeldOut, Rows, held_out
 from itgam.estimators.inference import holds_classes, infer_family
@@ -21,7 +22,9 @@ Maker = Callable[[str], Any]
 
 def prepare(job: Job, reading: Reading) -> tuple[Rows, Rows | None]:
     """Reserve the output, and read the training rows and the test rows."""
-    output.prepare_folder(job.out, job.force, output.MODEL, output.REPORT, *[_FORMULA] * job.formula)
+    output.prepare_folder(
+        job.out, job.force, output.MODEL, output.REPORT, "contrasts.csv", *[_FORMULA] * job.formula
+    )
     rows, test_rows = read_rows(job.table, job.test, job.target, job.weights, reading)
     check_test_columns(rows, test_rows, job.test)
     return rows, test_rows
@@ -55,7 +58,8 @@ def deliver(model: Any, rows: Rows, test_rows: Rows | None, job: Job, reading: R
 
         run = describe_inputs(job.table, job.test, job.weights, reading)
         models = {output.MODEL: model} | ({_FORMULA: formula} if formula else {})
-        output.write_results(job.out, job.force, models, gam_report(model, trial, formula, output.notes, run))
+        report = gam_report(model, trial, formula, output.notes, run)
+        output.write_results(job.out, job.force, models, report, contrasts=csv_bytes(model.contrasts()))
 
 
 def _with_parameters(model: Any, parameters: dict[str, Any]) -> Any:
@@ -99,6 +103,7 @@ def _as_json(model: Any, trial: HeldOut | None, formula: Any) -> dict[str, Any]:
         "dropped_rows": gam.n_dropped,
         **(_selection_as_json(model) if hasattr(model, "selection_") else {}),
         "terms": model.terms_.reset_index().to_dict("records"),
+        "contrasts": model.contrasts().to_dict("records"),
         "left_out": model.left_out_,
         "held_out": trial and {"rows": len(trial.table)} | trial.metrics,
         "formula": formula

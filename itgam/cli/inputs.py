@@ -1,13 +1,14 @@
-"""Read a command's tables."""
+"""Read a command's tables and models."""
 
 from collections.abc import Collection
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from itgam.cli.options import Reading
-from itgam.cli.output import note
+from itgam.cli.output import MODEL, note
 from itgam.data.columns import Column, describe_columns
 from itgam.data.reading import find_column, read_table
 from itgam.errors import InputError
@@ -18,6 +19,13 @@ def read(path: Path, reading: Reading, like: Collection[Column] = ()) -> pd.Data
     """A file, read with the command's options."""
     options = {name: value for name, value in asdict(reading).items() if value is not None}
     return read_table(path, like=like, note=note, **options)
+
+
+def read_model(path: Path) -> Any:
+    """A saved model, from its file or from the folder of a command's results."""
+    from itgam.storage.files import load
+
+    return load(path / MODEL if path.is_dir() else path)
 
 
 def read_rows(

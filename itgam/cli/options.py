@@ -15,6 +15,9 @@ TableFile = Annotated[
         help="A CSV file, a workbook, or a Parquet, Feather, R, Stata, SPSS or SAS file.", metavar="TABLE"
     ),
 ]
+ModelFile = Annotated[
+    Path, Argument(help="A model.itgam file, or the folder that holds one.", metavar="MODEL")
+]
 Target = Annotated[str, Option(help="The column to predict.")]
 TestFile = Annotated[Path | None, Option(help="A table of rows to measure performance on.")]
 Weights = Annotated[str | None, Option(help="A column of sample weights.")]

@@ -81,11 +81,12 @@ def keep_model(folder: Path | None, model: Any) -> None:
             say(f"The run did not finish, but its model is kept in {path}.")
 
 
-def write_results(folder: Path, force: bool, models: dict[str, Any], report: str) -> None:
-    """Write models under their file names, and the report: all of them or none."""
+def write_results(folder: Path, force: bool, models: dict[str, Any], report: str, **tables: bytes) -> None:
+    """Write models under their file names, the report, and tables as CSV files: all of them or none."""
     from itgam.data.writing import write_together
 
-    writers = {name: model.save for name, model in models.items()}
-    write_together(folder, {**writers, REPORT: report.encode()}, force)
+    files = {name: model.save for name, model in models.items()} | {REPORT: report.encode()}
+    files |= {f"{name}.csv": content for name, content in tables.items()}
+    write_together(folder, files, force)
     (folder / UNFINISHED).unlink(missing_ok=True)
-    say(f"Wrote {', '.join(str(folder / name) for name in (*models, REPORT))}.")
+    say(f"Wrote {', '.join(str(folder / name) for name in files)}.")

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 # A family is named as its file is. Importing them would make --help slow.
 _FAMILY_FILES = Path(__file__).parents[1].glob("gam/families/[!_]*.py")
-_FAMILIES = sorted({path.stem for path in _FAMILY_FILES} - {"base", "bounds", "links", "units"})
+_FAMILIES = sorted(
+    {path.stem for path in _FAMILY_FILES} - {"base", "bounds", "distributions", "links", "units"}
+)
 
 _model = options.in_panel("The model")
 _rule = options.in_panel("What to select")

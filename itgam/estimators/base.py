@@ -11,16 +11,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from itgam.arrays import Floats
-from itgam.checks import check_number
+from itgam.checks import check_choice, check_level, check_number
 from itgam.data.frames import prediction_frame
+from itgam.data.targets import sample_weights
 from itgam.errors import InputError, NoveltyWarning
 from itgam.estimators.client import clone_sharing_client, picklable_state
 from itgam.gam import tables
+from itgam.gam.contrasts import by_importance, contrast_table
+from itgam.gam.contributions import DIRECTIONS, contribution_table, reason_table
 from itgam.gam.details import Details
 from itgam.gam.encoding import Training
+from itgam.gam.intervals import interval_table
 from itgam.gam.model import FittedGAM
 from itgam.gam.novelty import novelty_marks, novelty_warning
-from itgam.gam.wording import model_fit, model_notes, model_title
+from itgam.gam.wording import model_contrasts, model_fit, model_notes, model_title
 from itgam.records.writing import save
 from itgam.summary import Summary, notebook_display
 
@@ -87,6 +91,11 @@ class BaseGAM(BaseEstimator):
         return self.concurvity()[getattr(self, "measure", "worst")].rename("concurvity")
 
     @property
+    def importance_(self) -> pd.Series:
+        """The mean size of each term's contribution in the training rows, the largest first."""
+        return by_importance(self._model)
+
+    @property
     def left_out_(self) -> dict[str, str]:
         """Why each column that was not a candidate was left out."""
         return self._model.left_out
@@ -110,6 +119,64 @@ class BaseGAM(BaseEstimator):
         """
         return tables.effect_table(self._model, points)
 
+    def contrasts(
+        self,
+        at: Mapping[str, Any] | None = None,
+        reference: Mapping[str, Any] | None = None,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """How far each value of a feature is from its reference, with the other features held fixed.
+
+        Parameters
+        ----------
+        at : dict, optional
+            The values to list, by feature. Other features have every level, or round values along the curve.
+        reference : dict, optional
+            The value to compare with. By default the first of two, a round value near the median, or the
+            level with the most rows or exposure.
+        level : float
+            Of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            ``feature``, ``value``, ``reference``, and the ``difference`` in the linear predictor from
+            ``lower`` to ``upper``. Where its exponential is a rate, odds or hazard ratio, also ``ratio``,
+            ``ratio_lower`` and ``ratio_upper``. Last come the ``rows`` and any ``exposure`` behind each
+            value. The row ``"(base)"`` has every feature at its reference, and an exposure of 1.
+        """
+        check_level(level)
+        return contrast_table(self._model, at or {}, reference or {}, level)
+
+    def contributions(self, X: Any) -> pd.DataFrame:
+        """A column for each term, ``intercept``, and any ``offset``. A row sums to `predict_link`.
+
+        Each term averages zero over the training rows.
+        """
+        return contribution_table(self._model, prediction_frame(self, X))
+
+    def reasons(self, X: Any, n: int = 3, direction: str = "both") -> pd.DataFrame:
+        """The `n` features that move each row most: ``reason_1``, its contribution ``effect_1``, and so on.
+
+        With a `direction` of ``"up"`` or ``"down"``, only features that move the row that way count.
+        """
+        check_number("The number of reasons", n, 1)
+        check_choice("direction", direction, DIRECTIONS)
+        return reason_table(self._model, prediction_frame(self, X), n, direction)
+
+    def predict_interval(self, X: Any, level: float = 0.95, sample_weight: Any = None) -> pd.DataFrame:
+        """The ``lower`` and ``upper`` bound for a new observation in each row.
+
+        In a family with a scale, it has the precision `sample_weight`, or 1. For counts the bounds are the
+        whole numbers that come nearest to the level.
+        """
+        check_level(level)
+        model, frame = self._model, prediction_frame(self, X)
+        weights = sample_weights(sample_weight, frame)
+        if not weights.all():
+            raise InputError("A row with a weight of 0 has no interval. Leave it out.")
+        return interval_table(model, frame, level, weights)
+
     def predict_link(self, X: Any, return_std: bool = False) -> Any:
         """The linear predictor, and with `return_std` also its standard error."""
         model, frame = self._model, prediction_frame(self, X)
@@ -126,7 +193,9 @@ class BaseGAM(BaseEstimator):
     def summary(self) -> Summary:
         """The model's terms and figures, with whatever should be known about them."""
         model = self._model
-        return Summary.of([model_title(model), model_fit(model)], self.terms_, model_notes(model))
+        return Summary.of(
+            [model_title(model), model_fit(model)], self.terms_, model_notes(model), model_contrasts(model)
+        )
 
     def plot(self, kind: str = "effects", X: Any = None, y: Any = None) -> "Figure":
         """Draw the model.

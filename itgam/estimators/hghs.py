@@ -25,7 +25,7 @@ from itgam.estimators.training import read_training
 from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
 from itgam.gam.families import get_family
-from itgam.gam.wording import model_fit, model_notes, model_title
+from itgam.gam.wording import model_contrasts, model_fit, model_notes, model_title
 from itgam.progress import progress_bar
 from itgam.schema import stored
 from itgam.selection.checkpoint import Checkpoint
@@ -141,7 +141,9 @@ class _HGHS(SelectorMixin, BaseGAM):
         """The selected features, their figures, and whether they are proved to be the best."""
         model, selection = self._model, self._selection
         headline = [model_title(model), *selection.findings(len(model.terms)), model_fit(model)]
-        return Summary.of(headline, self.terms_, selection.notes() + model_notes(model))
+        return Summary.of(
+            headline, self.terms_, selection.notes() + model_notes(model), model_contrasts(model)
+        )
 
     def explain(self) -> pd.DataFrame:
         """Why each column is in the model or out of it.

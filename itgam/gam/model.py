@@ -14,6 +14,7 @@ from itgam.gam.basis import Basis, is_missing
 from itgam.gam.details import Details
 from itgam.gam.encoding import Training
 from itgam.gam.novelty import Novelty
+from itgam.gam.profile import Profile, profile_of
 from itgam.gam.response import Response
 from itgam.gam.terms import TermKind
 from itgam.schema import stored
@@ -22,7 +23,8 @@ _ROWS_AT_ONCE = 50_000
 
 
 @stored(
-    "FittedTerm", "source", "kind", "basis", "coefficients", "k", "edf", "p_value", "concurvity", "k_check"
+    "FittedTerm",
+    *("source", "kind", "basis", "coefficients", "k", "edf", "p_value", "concurvity", "k_check", "profile"),
 )
 @dataclass(frozen=True, eq=False)
 class FittedTerm:
@@ -36,6 +38,8 @@ class FittedTerm:
         Worst, observed and estimated, with all the other terms.
     k_check : array (2,)
         The k-index and its p-value.
+    profile : Profile or None
+        Where its training rows lie. A model file of format 1 has none.
     """
 
     source: Source
@@ -47,6 +51,7 @@ class FittedTerm:
     p_value: float
     concurvity: Floats
     k_check: Floats
+    profile: Profile | None = None
 
     @property
     def name(self) -> str:
@@ -57,6 +62,12 @@ class FittedTerm:
         if strict:
             return known_values(self.source, frame, missing=self.basis.missing is not None)
         return self.source.encode(frame, strict=False)
+
+    def shown_values(self, points: int) -> Floats:
+        """`points` values along a curve, or every level. Then come its codes, and NaN if it has gaps."""
+        x = self.kind.grid(self.basis, points)
+        x = x if self.basis.codes is None else np.append(x, self.basis.codes.keys)
+        return x if self.basis.missing is None else np.concatenate([x, np.full_like(x[:1], np.nan)])
 
     def novelties(self, values: Floats) -> list[Novelty]:
         """The rows that are unlike those of training."""
@@ -149,6 +160,13 @@ class FittedGAM:
                 fit.p_values[i],
                 concurvity[:, i],
                 details.k_checks[i],
+                profile_of(
+                    features[i],
+                    training.sources[features[i].name],
+                    details.bases[i].effect(coefficients[positions[i]], features[i].distinct),
+                    training.table,
+                    training.response,
+                ),
             )
             for i in order
         )

@@ -1,6 +1,5 @@
 """Tidy tables of a fitted GAM. Summaries, plots and reports are all drawn from these."""
 
-import numpy as np
 import pandas as pd
 
 from itgam.errors import unknown_name
@@ -43,9 +42,7 @@ def effect_table(model: FittedGAM, points: int) -> pd.DataFrame:
     """Each term's effect on the linear predictor with its 95% band, on a grid or at each level."""
     parts = []
     for term, span in zip(model.terms, model.spans, strict=True):
-        x = term.kind.grid(term.basis, points)
-        x = x if term.basis.codes is None else np.append(x, term.basis.codes.keys)
-        x = x if term.basis.missing is None else np.append(x, np.nan)
+        x = term.shown_values(points)
         effect, error = term.effect(x), standard_errors(term.basis(x), model.covariance[span, span])
         band = {
             "effect": effect,

@@ -3,8 +3,12 @@
 from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 
+from itgam.gam.contrasts import BASE, by_importance, contrast_table
 from itgam.gam.model import FittedGAM
+
+_MOST_CONTRASTS = 40  # about a screen
 
 
 def model_title(model: FittedGAM) -> str:
@@ -22,6 +26,43 @@ def model_fit(model: FittedGAM) -> str:
     return (
         f"It explains {max(0, 1 - model.deviance / model.null_deviance):.1%} of the deviance, with {freedom}."
     )
+
+
+def model_contrasts(model: FittedGAM) -> tuple[str, pd.DataFrame]:
+    """A caption and the contrasts for a summary, by importance. Of many, only each feature's extremes."""
+    table = readable_contrasts(model)
+    table = table[(table["feature"] != BASE) & (table["value"] != table["reference"])]
+    ratio_name = model.response.family.ratio_name
+    caption = f"{(ratio_name or 'difference').capitalize()}s against each reference, with 95% intervals"
+    if len(table) > _MOST_CONTRASTS:
+        estimates = table.groupby("feature")[ratio_name or "difference"]
+        table = table[table.index.isin([*estimates.idxmin(), *estimates.idxmax()])]
+        caption += ". These are the extremes; contrasts() and contrasts.csv have all"
+    return f"{caption}:", table.drop(columns=["rows", "exposure"], errors="ignore")
+
+
+def readable_contrasts(model: FittedGAM) -> pd.DataFrame:
+    """The default contrasts by importance, as ratios where there are any, and with their values as text."""
+    table = contrast_table(model, {}, {})
+    if ratio_name := model.response.family.ratio_name:
+        names = {"ratio": ratio_name, "ratio_lower": "lower", "ratio_upper": "upper"}
+        table = table.drop(columns=["difference", "lower", "upper"]).rename(columns=names)
+    ranks = {name: rank for rank, name in enumerate([BASE, *by_importance(model).index])}
+    table = table.sort_values("feature", key=lambda names: names.map(ranks), kind="stable", ignore_index=True)
+    return table.assign(
+        value=table["value"].map(value_text),
+        reference=table["reference"].map(value_text),
+        rows=table["rows"].round().astype("Int64"),
+    )
+
+
+def value_text(value: object) -> str:
+    """A value of the table of contrasts."""
+    if isinstance(value, tuple):
+        return ", ".join(map(value_text, value))
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:.10g}"
+    return str(value)
 
 
 def model_notes(model: FittedGAM) -> list[str]:

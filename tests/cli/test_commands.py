@@ -73,6 +73,7 @@ def test_from_a_spreadsheet_to_predictions(run, tmp_path):
     status, out, err = run("select monday.xlsx --target y --out result --formula")
     assert status == 0 and "Left out key: looks like an identifier" in out and "Dropped 5 of 400" in err
     assert sorted(path.name for path in (tmp_path / "result").iterdir()) == [
+        "contrasts.csv",
         "formula.itgam",
         "model.itgam",
         "report.html",

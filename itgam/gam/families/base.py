@@ -45,6 +45,8 @@ class Family(ABC):
     has_scale : bool
         Whether a scale is estimated. Weights are then precisions, and otherwise frequencies.
     has_intercept : bool
+    is_discrete : bool
+        Whether the target is a whole number.
     is_least_squares : bool
         Whether the working problem is the model itself, so that one Gram matrix serves every fit.
     shape_names : tuple of str
@@ -64,6 +66,7 @@ class Family(ABC):
     has_classes: ClassVar[bool] = False
     has_scale: ClassVar[bool] = False
     has_intercept: ClassVar[bool] = True
+    is_discrete: ClassVar[bool] = False
     is_least_squares: ClassVar[bool] = False
     shape_names: ClassVar[tuple[str, ...]] = ()
     score_name: ClassVar[str] = "adjusted likelihood R²"
@@ -105,6 +108,10 @@ class Family(ABC):
     @abstractmethod
     def draw(self, eta: Floats, shape: Floats, scale: float, random: np.random.Generator) -> Floats:
         """A simulated target, for rows of weight 1."""
+
+    def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
+        """The target's distribution at this mean and variance, with SciPy's ``cdf`` and ``ppf``."""
+        raise InputError(f"A {self.name} model has no interval for a new observation. Predict its chances.")
 
     # The R call
 
@@ -181,6 +188,11 @@ class Family(ABC):
         return float(self.link.apply(np.average(y, weights=weights, keepdims=True)).item() - offset.mean())
 
     # What people read
+
+    @property
+    def ratio_name(self) -> str:
+        """What the exponential of a difference in η is called, or nothing if it has no meaning."""
+        return self.link.ratio_name
 
     def probabilities(self, mean: Floats) -> Floats:
         """A column for each class, from the expected target."""

@@ -1,10 +1,13 @@
 """Shares strictly between 0 and 1."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import betaln, digamma, expit, logit, polygamma
 
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import Family
+from itgam.gam.families.distributions import shares
 from itgam.gam.families.links import LOGIT
 
 _NEWTON_STEPS = 30  # five or so are taken, unless a share is extremely near an end
@@ -40,6 +43,9 @@ class Beta(Family):
     def linearise(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> tuple[Floats, Floats]:
         residuals, information = _scoring_step(y, eta, shape[0])
         return residuals, weights * information
+
+    def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
+        return shares(mean, variance)
 
     def variance(self, mu: Floats, shape: Floats) -> Floats:
         return mu * (1 - mu) / (1 + shape[0])

@@ -1,5 +1,7 @@
 """Amounts above 0, whose spread is proportional to their mean."""
 
+from typing import Any
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import gammaln
@@ -59,6 +61,11 @@ class Gamma(DevianceFamily):
         estimate = np.log(len(y) / deviance)
         least = minimize_scalar(at, bounds=(estimate - 0.1, estimate + 0.8), options={"xatol": 1e-7})
         return float(least.fun + 2 * np.log(y).sum())
+
+    def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
+        from scipy.stats import gamma
+
+        return gamma(mean**2 / variance, scale=variance / mean)
 
     def variance(self, mu: Floats, shape: Floats) -> Floats:
         return mu**2

@@ -1,5 +1,7 @@
 """Any number, with errors of one variance."""
 
+from typing import Any
+
 import numpy as np
 
 from itgam.arrays import Bools, Floats
@@ -52,6 +54,11 @@ class Gaussian(DevianceFamily):
     def misfit_at(self, deviance: float, y: Floats, weights: Floats) -> float:
         variance = max(deviance / len(y), np.finfo(float).tiny)
         return float(len(y) * (np.log(2 * np.pi * variance) + 1) - np.log(weights).sum())
+
+    def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
+        from scipy.stats import norm
+
+        return norm(mean, np.sqrt(variance))
 
     def variance(self, mu: Floats, shape: Floats) -> Floats:
         return np.ones_like(mu)

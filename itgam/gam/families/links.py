@@ -28,6 +28,8 @@ class Link:
         What η is called, with ``{}`` for the target.
     inverse_text : str
         The inverse as a formula, with ``{}`` for η.
+    ratio_name : str
+        What the exponential of a difference in η is called, if anything.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Link:
     derivative: Callable[[Floats], Floats]
     scale_name: str
     inverse_text: str
+    ratio_name: str = ""
 
     def inverse_expression(self, eta: Any) -> Any:
         """The inverse of a SymPy expression."""
@@ -52,5 +55,7 @@ def _exp(eta: Floats) -> Floats:
 
 
 IDENTITY = Link("identity", np.asarray, np.asarray, np.ones_like, "{}", "{}")
-LOG = Link("log", np.log, _exp, np.asarray, "log {}", "exp({})")
-LOGIT = Link("logit", logit, expit, lambda mu: mu * (1 - mu), "log odds of {}", "1/(1 + exp(-({})))")
+LOG = Link("log", np.log, _exp, np.asarray, "log {}", "exp({})", "ratio")
+LOGIT = Link(
+    "logit", logit, expit, lambda mu: mu * (1 - mu), "log odds of {}", "1/(1 + exp(-({})))", "odds ratio"
+)

@@ -1,10 +1,13 @@
 """Counts with overdispersion."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import betaln, xlogy
 
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import Family
+from itgam.gam.families.distributions import counts
 from itgam.gam.families.links import LOG
 from itgam.gam.families.poisson import COUNTS, is_count, off_zero
 
@@ -15,6 +18,7 @@ class NegativeBinomial(Family):
     r_call = "nb()"
     link = LOG
     domain = COUNTS
+    is_discrete = True
     shape_names = ("θ",)
 
     def accepts(self, y: Floats) -> Bools:
@@ -42,6 +46,9 @@ class NegativeBinomial(Family):
         coefficient = -betaln(theta, y + 1) - np.log(theta + y)
         rows = coefficient + y * (eta - np.log(theta)) - (y + theta) * np.log1p(mu / theta)
         return float(-2 * weights @ rows)
+
+    def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
+        return counts(mean, variance)
 
     def variance(self, mu: Floats, shape: Floats) -> Floats:
         return mu + mu**2 / shape[0]

@@ -1,11 +1,14 @@
 """Counts whose variance is their mean."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import gammaln, xlogy
 
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import DevianceFamily
 from itgam.gam.families.bounds import DualBound
+from itgam.gam.families.distributions import counts
 from itgam.gam.families.links import LOG
 
 COUNTS = "whole numbers from 0 up"
@@ -33,6 +36,7 @@ class Poisson(DevianceFamily):
     r_call = "poisson()"
     link = LOG
     domain = COUNTS
+    is_discrete = True
     bound = _Bound()
 
     def accepts(self, y: Floats) -> Bools:
@@ -58,6 +62,9 @@ class Poisson(DevianceFamily):
     def misfit_at(self, deviance: float, y: Floats, weights: Floats) -> float:
         saturated = weights @ (xlogy(y, y) - y - gammaln(y + 1))
         return float(deviance - 2 * saturated)
+
+    def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
+        return counts(mean, variance)
 
     def variance(self, mu: Floats, shape: Floats) -> Floats:
         return mu

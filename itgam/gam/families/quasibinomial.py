@@ -1,11 +1,14 @@
 """Shares from 0 to 1, ends included: the fractional logit model."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import expit, xlogy
 
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import DevianceFamily
 from itgam.gam.families.binomial import LogisticBound, off_the_ends, working_eta
+from itgam.gam.families.distributions import shares
 from itgam.gam.families.links import LOGIT
 from itgam.gam.families.units import Units, weight_unit
 
@@ -42,6 +45,9 @@ class Quasibinomial(DevianceFamily):
         """Nelder and Pregibon's extended quasi-likelihood, without its terms in y alone."""
         scale = max(deviance / len(y), np.finfo(float).tiny)
         return float(len(y) * np.log(scale) - np.log(weights).sum())
+
+    def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
+        return shares(mean, variance)
 
     def variance(self, mu: Floats, shape: Floats) -> Floats:
         return mu * (1 - mu)

@@ -1,9 +1,12 @@
 """Amounts with exact zeros: the sum of a Poisson number of gamma amounts."""
 
+from typing import Any
+
 import numpy as np
 
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import Family
+from itgam.gam.families.distributions import CompoundPoisson
 from itgam.gam.families.links import LOG
 from itgam.gam.families.units import Units, power_of_ten
 from itgam.rbridge import session
@@ -54,6 +57,9 @@ class Tweedie(Family):
         scale = max(self.deviance(y, eta, weights, shape) / len(y), 1e-6)
         greatest = _greatest_log_likelihood(y, LOG.inverse(eta), weights, scale, shape[0])
         return float(-2 * greatest + 2 * np.count_nonzero(y) * np.log(unit))
+
+    def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
+        return CompoundPoisson(mean, variance, shape[0])
 
     def variance(self, mu: Floats, shape: Floats) -> Floats:
         return mu ** shape[0]

@@ -183,7 +183,7 @@ class TermKind(ABC):
 
     @abstractmethod
     def grid(self, basis: Basis, points: int) -> Floats:
-        """The values at which its effect is shown: `points` along a curve, or every level."""
+        """The values at which its effect is shown: every level, or `points` evenly spaced on its scale."""
 
     def positions(self, source: Source, basis: Basis, x: Floats) -> dict[str, Any]:
         """The columns ``x`` and ``level`` of the effect table. A code or a gap is a level."""

@@ -1,0 +1,110 @@
+"""Intervals for a new observation.
+
+It is taken to come from the model's family, with the variance of the estimated mean added to its own.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import block_diag
+from scipy.special import ndtr, stdtrit
+
+from itgam.arrays import Floats
+from itgam.gam.families.links import IDENTITY
+from itgam.gam.model import FittedGAM, FittedTerm, standard_errors
+
+# Quantiles are slow to compute, so rows share those of the nearest point of a lattice in η and in the log of
+# the variance. A bound then moves with the row's own η, and the width is within about 1% of its exact value.
+_ETA_STEP, _VARIANCE_STEP = 0.02, 0.01
+_LARGEST_ETA = 30  # beyond it a share is 0 or 1 to rounding, and no count is so large
+# A curve's columns are read from a table, without those that hold next to none of its variance. That changes
+# a standard error by under 1%, and it is itself the lesser part of an interval.
+_TABLE_POINTS, _LEAST_VARIANCE = 2048, 1e-3
+_ROWS_AT_ONCE = 8192  # their columns stay in the processor's cache
+
+
+def interval_table(model: FittedGAM, frame: pd.DataFrame, level: float, weights: Floats) -> pd.DataFrame:
+    """The ``lower`` and ``upper`` bound of each row. `weights` are precisions, in a family with a scale."""
+    family = model.response.family
+    family.distribution(np.full(1, 0.5), np.full(1, 0.1), model.shape)  # or it refuses, before any work
+    eta, errors = model.linear_predictor(frame), _quick_errors(model, frame)
+    if family.n_nuisance:
+        # The spread is estimated too. For a normal target this gives Student's interval exactly.
+        level = 2 * ndtr(stdtrit(max(model.n_rows - model.edf, 1), (1 + level) / 2)) - 1
+    scale = model.scale / weights if family.has_scale else np.ones(len(eta))
+    if family.link is IDENTITY:
+        variance = scale * family.variance(eta, model.shape) + errors**2
+        standard = _bounds(family.distribution(np.zeros(1), np.ones(1), model.shape), level, False)
+        bounds = eta[:, None] + np.sqrt(variance)[:, None] * standard
+    else:
+        bounds = _from_lattice(model, eta, errors, scale, level)
+    return pd.DataFrame(bounds, frame.index, ["lower", "upper"])
+
+
+def _quick_errors(model: FittedGAM, frame: pd.DataFrame) -> Floats:
+    """The standard errors of η, at about the cost of η itself."""
+    rotations, readers = [np.eye(1)], []
+    for term, span in zip(model.terms, model.spans, strict=True):
+        rotation, reader = _quick_columns(term, model.covariance[span, span])
+        rotations.append(rotation)
+        readers.append((reader, term.values(frame, model.is_strict)))
+    rotation = block_diag(*rotations)
+    covariance, errors = rotation.T @ model.covariance @ rotation, np.empty(len(frame))
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        matrix = np.column_stack([np.ones_like(errors[rows]), *(read(x[rows]) for read, x in readers)])
+        errors[rows] = standard_errors(matrix, covariance)
+    return errors
+
+
+def _quick_columns(term: FittedTerm, covariance: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """The combinations of a term's columns that matter, and a function that gives them at some values."""
+    grid = term.kind.grid(term.basis, _TABLE_POINTS) if term.kind.is_curved else None
+    if grid is None or grid.ndim > 1:
+        return np.eye(term.basis.width), term.columns
+    variances, directions = np.linalg.eigh(covariance)
+    parts = (term.columns(term.shown_values(100)) @ directions) ** 2 * variances
+    rotation = directions[:, parts.max(axis=0) >= _LEAST_VARIANCE * np.median(parts.sum(axis=1))]
+    table, (low, high) = term.columns(grid) @ rotation, term.kind.scaled(grid[[0, -1]])
+
+    def read(x: Floats) -> Floats:
+        position = (term.kind.scaled(x) - low) * ((len(grid) - 1) / (high - low))
+        is_elsewhere = ~((position >= 0) & (position <= len(grid) - 1)) | term.basis.is_code(x)
+        position[is_elsewhere] = 0
+        columns = table.take(np.rint(position).astype(int), axis=0)
+        if is_elsewhere.any():
+            columns[is_elsewhere] = term.columns(x[is_elsewhere]) @ rotation
+        return columns
+
+    return rotation, read
+
+
+def _from_lattice(model: FittedGAM, eta: Floats, errors: Floats, scale: Floats, level: float) -> Floats:
+    family, link = model.response.family, model.response.family.link
+    near = np.rint(eta.clip(-_LARGEST_ETA, _LARGEST_ETA) / _ETA_STEP)
+    mean = link.inverse(near * _ETA_STEP)
+    dispersion = scale + (errors * link.derivative(mean)) ** 2 / family.variance(mean, model.shape)
+    steps = np.rint(np.log(dispersion) / _VARIANCE_STEP)
+    cell_of_row, cells = pd.factorize(near + 1j * steps)
+    cell_eta = cells.real * _ETA_STEP
+    mean = link.inverse(cell_eta)
+    variance = np.exp(cells.imag * _VARIANCE_STEP) * family.variance(mean, model.shape)
+    bounds = _bounds(family.distribution(mean, variance, model.shape), level, family.is_discrete)
+    with np.errstate(divide="ignore"):
+        distances = link.apply(bounds) - cell_eta[:, None]
+    bounds = link.inverse(eta[:, None] + distances[cell_of_row])
+    return bounds.round() if family.is_discrete else bounds
+
+
+def _bounds(distribution: Any, level: float, is_discrete: bool) -> Floats:
+    """Equal tails where there are two. What a heap at zero keeps out of the lower tail goes to the upper."""
+    lower = distribution.ppf((1 - level) / 2)
+    below = distribution.cdf(lower - 1 if is_discrete else np.nextafter(lower, -np.inf))
+    upper = distribution.ppf(np.minimum(below, (1 - level) / 2) + level)
+    if is_discrete:
+        # No whole number gives the level exactly. Always rounding outwards would cover 99% of small counts.
+        excess, shortfall = (np.abs(distribution.cdf(end) - below - level) for end in (upper, upper - 1))
+        upper = np.where((shortfall < excess) & (upper > lower), upper - 1, upper)
+    return np.column_stack([lower, upper])
