@@ -49,3 +49,5 @@ dependencies:
   - ruff
   - mypy
   - r-mboost
+  - pip:
+      - ironcalc  # a spreadsheet engine, to run the exported workbooks

@@ -17,7 +17,7 @@ LAYERS = """
     storage
     estimators
     hybrid
-    selection
+    selection export
     gam symtree
     cluster rbridge plots datasets records
     data

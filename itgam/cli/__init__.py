@@ -9,6 +9,7 @@ import typer
 from itgam import __version__
 from itgam.cli import output
 from itgam.cli.compare import compare
+from itgam.cli.export import export
 from itgam.cli.fit import fit
 from itgam.cli.formula import formula
 from itgam.cli.options import with_option_groups
@@ -18,7 +19,7 @@ from itgam.cli.select import select
 from itgam.errors import ItgamError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (select, fit, formula, compare, predict):
+for command in (select, fit, formula, compare, predict, export):
     app.command(no_args_is_help=True)(with_option_groups(command))
 app.command(no_args_is_help=True)(replicate)
 

@@ -1,8 +1,10 @@
 """What every GAM estimator does: predict, and describe its model."""
 
+import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -231,6 +233,41 @@ class BaseGAM(BaseEstimator):
         if X_test is not None:
             formula.score_beside(self._model, X_test, y_test)
         return formula
+
+    def export(
+        self,
+        to: str,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        X: Any = None,
+        tolerance: float = 1e-4,
+        overwrite: bool = False,
+    ) -> Any:
+        """The model as code that needs no itgam, or as a workbook with live formulas.
+
+        Parameters
+        ----------
+        to : {"sql", "excel", "c", "python", "r"}
+            The R script also has the mgcv call that fits the model again.
+        path : str or path, optional
+            A file to write. A workbook needs one.
+        X : optional
+            Rows to put in the workbook.
+        tolerance : float
+            The error of each curve in the linear predictor. On the identity link it is a share of the
+            largest `importance_`. The export states the sum of the errors.
+        overwrite : bool
+
+        Returns
+        -------
+        str, or None for a workbook
+        """
+        from itgam.export import export
+        from itgam.export.gams import gam_program
+
+        check_number("tolerance", tolerance, 1e-9, whole=False)
+        write = partial(gam_program, self._model, tolerance)
+        return export(write, to, path, None if X is None else prediction_frame(self, X), overwrite)
 
     @property
     def _model(self) -> FittedGAM:

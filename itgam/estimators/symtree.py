@@ -18,6 +18,7 @@ from itgam.data.columns import describe_columns
 from itgam.data.frames import prediction_frame, training_frame
 from itgam.data.targets import sample_weights, target_series
 from itgam.errors import InputError, unknown_name
+from itgam.estimators.formula_export import export
 from itgam.progress import progress_bar
 from itgam.records.writing import save
 from itgam.schema import stored
@@ -136,6 +137,7 @@ class SymTreeRegressor(RegressorMixin, BaseEstimator):
     verbose: bool | None = None
 
     save = save
+    export = export
     _repr_mimebundle_ = notebook_display
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

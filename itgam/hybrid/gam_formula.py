@@ -1,6 +1,8 @@
 """A GAM written as a formula."""
 
+import os
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -150,6 +152,16 @@ class GAMFormula:
     def latex(self, *, digits: int | None = None, link: bool = False) -> str:
         """The expression of `sympy` as LaTeX for math mode."""
         return to_latex(self.sympy(digits=digits, link=link))
+
+    def export(
+        self, to: str, path: str | os.PathLike[str] | None = None, *, X: Any = None, overwrite: bool = False
+    ) -> Any:
+        """The formula in another language, exactly. See `itgam.GAMRegressor.export`."""
+        from itgam.export import export
+        from itgam.export.formulas import gam_formula_program
+
+        rows = None if X is None else prediction_frame(self, X)
+        return export(partial(gam_formula_program, self), to, path, rows, overwrite)
 
     def summary(self) -> Summary:
         """The formula, how closely it follows each term, and what it loses."""

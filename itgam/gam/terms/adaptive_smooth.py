@@ -11,7 +11,7 @@ from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.adaptive.scales import Curve, Scale, suitable_scale
 from itgam.gam.basis import Basis, Spline
 from itgam.gam.residual_checks import k_check, misses_oscillation
-from itgam.gam.terms.base import Growth, Residuals, TermKind
+from itgam.gam.terms.base import Growth, MgcvTerm, Residuals, TermKind
 from itgam.gam.terms.linear import Linear
 from itgam.gam.thin_plate import thin_plate
 from itgam.schema import stored
@@ -120,6 +120,14 @@ class AdaptiveSmooth(TermKind):
 
     def rug(self, basis: Basis) -> Floats:
         return self.scale.inverse(self._quantiles(np.array(self.shares), np.linspace(0.005, 0.995, 100)))
+
+    def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm:
+        x, scale = f"pmin(pmax({{}}, {self.low!r}), {self.high!r})", self.scale
+        t = x if scale.is_plain else f"asinh(({x} - {scale.centre!r}) / {scale.width!r})"
+        start, length = float(self.knots[0]), float(np.ptp(self.knots))
+        return MgcvTerm(
+            f'bs = "tp", k = {k}', f"({t} - {start!r}) / {length!r}", (self.knots - start) / length
+        )
 
     def _even(self, count: int) -> Floats:
         """Evenly spaced points of the scale, from one end to the other."""

@@ -55,6 +55,24 @@ class Residuals:
     shuffled_rows: Callable[[], Ints]
 
 
+@dataclass(frozen=True, eq=False)
+class MgcvTerm:
+    """A term as it would be typed in mgcv.
+
+    Attributes
+    ----------
+    arguments : str
+        Those of ``s()`` after the variable, or nothing for a parametric term.
+    variable : str
+        R code for its variable, with ``{}`` for the feature.
+    knots : array or None
+    """
+
+    arguments: str = ""
+    variable: str = "{}"
+    knots: Floats | None = None
+
+
 class TermKind(ABC):
     """How a feature enters a GAM. A subclass is a frozen dataclass, whose fields are its settings.
 
@@ -197,6 +215,10 @@ class TermKind(ABC):
     def rug(self, basis: Basis) -> Floats:
         """Values that show where the training rows lie."""
         return np.empty(0)
+
+    def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm | None:
+        """Its literal form, for the exported script, if mgcv has one."""
+        return None
 
     def caution(self, feature: "Feature") -> str:
         """A sentence on what this kind would handle badly in the feature, or nothing."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.basis import Basis, Lookup
-from itgam.gam.terms.base import TermKind
+from itgam.gam.terms.base import MgcvTerm, TermKind
 from itgam.gam.terms.levels import Levels
 from itgam.gam.terms.shrunk_factor import ShrunkFactor
 from itgam.schema import stored
@@ -34,3 +34,6 @@ class Factor(Levels):
 
     def build(self, feature: "Feature", k: int) -> Basis:
         return Basis(Lookup(feature.observed, np.eye(k)[:, 1:]))
+
+    def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm:
+        return MgcvTerm()

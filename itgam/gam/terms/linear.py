@@ -8,7 +8,7 @@ import numpy as np
 from itgam.arrays import Floats
 from itgam.gam.adaptive.scales import Curve, Scale
 from itgam.gam.basis import Basis, Penalty, Spline
-from itgam.gam.terms.base import TermKind
+from itgam.gam.terms.base import MgcvTerm, TermKind
 from itgam.gam.terms.factor import Factor
 from itgam.schema import stored
 
@@ -45,6 +45,11 @@ class Linear(TermKind):
     @property
     def is_bounded(self) -> bool:
         return self.is_held
+
+    def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm:
+        low, high = self.grid(basis, 2).tolist()
+        variable = f"pmin(pmax({{}}, {low!r}), {high!r})" if self.is_held else "{}"
+        return MgcvTerm('bs = "re"' if self.is_shrunk else "", variable)
 
     def note(self, basis: Basis, k: int, edf: float, k_check_p: float) -> str:
         return (

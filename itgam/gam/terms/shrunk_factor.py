@@ -8,6 +8,7 @@ from scipy.linalg import helmert
 
 from itgam.arrays import Floats
 from itgam.gam.basis import Basis, Lookup, Penalty
+from itgam.gam.terms.base import MgcvTerm
 from itgam.gam.terms.levels import Levels
 from itgam.schema import stored
 
@@ -33,6 +34,9 @@ class ShrunkFactor(Levels):
         gain, degrees, p_value = super().forecast(gains)
         kept = max(0.0, 1 - degrees / gain) if gain > 0 else 0.0  # James and Stein's factor
         return gain * (1 - (1 - kept) ** 2), kept * degrees, p_value
+
+    def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm:
+        return MgcvTerm('bs = "re"')
 
     def note(self, basis: Basis, k: int, edf: float, k_check_p: float) -> str:
         return "The effects of many or rare levels are shrunk towards the average, in {}."

@@ -10,7 +10,7 @@ from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.basis import Basis, Penalty, Spline
 from itgam.gam.residual_checks import K_CHECK_LEVEL, fails_k_check, k_check, misses_oscillation
 from itgam.gam.terms.adaptive_smooth import AdaptiveSmooth
-from itgam.gam.terms.base import Growth, Residuals, TermKind
+from itgam.gam.terms.base import Growth, MgcvTerm, Residuals, TermKind
 from itgam.gam.terms.linear import Linear, along_knots
 from itgam.gam.thin_plate import thin_plate
 from itgam.schema import stored
@@ -74,6 +74,9 @@ class Smooth(TermKind):
     def rug(self, basis: Basis) -> Floats:
         assert isinstance(basis.functions, Spline)
         return basis.functions.knots
+
+    def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm:
+        return MgcvTerm(f'bs = "{"ts" if self.shrinks else "tp"}", k = {k}')
 
     def caution(self, feature: "Feature") -> str:
         x = feature.observed

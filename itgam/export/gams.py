@@ -1,0 +1,97 @@
+"""The program of a fitted GAM."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from itgam import __version__
+from itgam.arrays import Floats
+from itgam.data.columns import Column
+from itgam.errors import InputError
+from itgam.export.language import Language, Program
+from itgam.export.outputs import outputs_of
+from itgam.export.r import R
+from itgam.export.refit import refit_script
+from itgam.export.sources import has_gap, value_of
+from itgam.export.thinning import thinned
+from itgam.gam.basis import Basis
+from itgam.gam.contrasts import term_profile
+from itgam.gam.model import FittedGAM, FittedTerm
+
+_GRID = 2001  # where pieces may end. The error is then measured on a grid four times as fine
+
+
+def gam_program(model: FittedGAM, tolerance: float, language: Language) -> Program:
+    """Each curve is within `tolerance` on the link's scale, or that share of the largest effect."""
+    profiles = [term_profile(term) for term in model.terms]
+    ratio_name = model.response.family.ratio_name
+    unit = 1.0 if ratio_name else max((profile.importance for profile in profiles), default=1.0)
+    writer = _Writer(
+        language, tolerance * unit, language.undefined if model.is_strict else language.number(0)
+    )
+    parts = [language.number(model.intercept)]
+    for term in model.terms:
+        effect = term.basis.times(term.coefficients[:, None])
+        parts.append(language.step(term.name, writer.term(term, effect)))
+    novel = "no number" if model.is_strict else "the average effect"
+    remarks = [
+        f"A GAM from itgam {__version__}: {model.response.family.describe(model.shape)}.",
+        f"A new level, or a gap where the training rows had none, gets {novel}.",
+        f"Its curves are cubic pieces. The linear predictor is within {writer.error:.2g} of the model's.",
+    ]
+    example = {term.name: p.values[p.reference] for term, p in zip(model.terms, profiles, strict=True)}
+    example |= {
+        c.name: value for c, value in ((model.response.offset, 0.0), (model.response.exposure, 1.0)) if c
+    }
+    appendix = refit_script(model) if isinstance(language, R) else ""
+    return Program(outputs_of(model.response, [parts], language), remarks, example, appendix)
+
+
+@dataclass
+class _Writer:
+    """Writes terms, and adds up the errors of their curves. `novel` is the effect of what is new."""
+
+    language: Language
+    tolerance: float
+    novel: str
+    errors: list[float] = field(default_factory=list)
+
+    @property
+    def error(self) -> float:
+        """Their sum, with room for its rounding to two digits."""
+        return 1.06 * sum(self.errors)
+
+    def term(self, term: FittedTerm, effect: Basis) -> str:
+        """`effect` is the term's basis with its coefficients multiplied in."""
+        language, source = self.language, term.source
+        gap = self.novel if effect.missing is None else language.number(effect.missing.item())
+        cases = [(has_gap(source, language), gap)]
+        if term.kind.is_categorical:
+            return language.cases(cases, self._levels(term, effect))
+        x = value_of(source, language)
+        if effect.codes is not None:
+            codes = zip(effect.codes.keys, effect.codes.values[:, 0], strict=True)
+            cases += [(language.equal(x, code), language.number(value)) for code, value in codes]
+        return language.cases(cases, self._curve(term, effect, x))
+
+    def _levels(self, term: FittedTerm, effect: Basis) -> str:
+        language, source, codes = self.language, term.source, term.kind.grid(term.basis, 0)
+        values = effect(codes)[:, 0]
+        if isinstance(source, Column) and source.kind == "category":
+            levels = [source.levels[int(code)] for code in codes]
+            return language.lookup(source, dict(zip(levels, values, strict=True)), self.novel)
+        x = value_of(source, language)
+        cases = [(language.equal(x, c), language.number(v)) for c, v in zip(codes, values, strict=True)]
+        return language.cases(cases, self.novel)
+
+    def _curve(self, term: FittedTerm, effect: Basis, x: str) -> str:
+        def function(values: Floats) -> Floats:
+            return effect.functions(values)[:, 0]
+
+        fine = term.kind.grid(term.basis, 4 * _GRID - 3)
+        pieces = thinned(function, fine[::4], self.tolerance, term.kind.is_bounded)
+        beyond = fine[[0, -1]] + 0.37 * np.ptp(fine) * np.array([-1, 1])
+        if np.abs(pieces(beyond) - function(beyond)).max() > self.tolerance:
+            raise InputError(f"The curve of {term.name!r} cannot be exported: it bends beyond the data.")
+        self.errors.append(float(np.abs(pieces(fine) - function(fine)).max()))
+        return self.language.curve(x, pieces)
