@@ -28,7 +28,8 @@ fit_gam <- function(terms, y, weights, offset, family, n_predictors, fitter, opt
     }
   )
   list(
-    coefficients = fit$coefficients, covariance = fit$Vp, edf = fit$edf, scale = fit$sig2,
+    coefficients = fit$coefficients, covariance = fit$Vp, wider_covariance = if (is.null(fit$Vc)) fit$Vp else fit$Vc,
+    edf = fit$edf, scale = fit$sig2,
     r_squared = c(tests$r.sq, NaN)[1],
     shape = if (is.null(fit$family$getTheta)) numeric() else fit$family$getTheta(TRUE),
     parametric_p = as.numeric(tests$pTerms.pv), penalised_p = as.numeric(tests$s.pv),

@@ -64,9 +64,7 @@ class Search:
     max_concurvity: Annotated[float, _rule("How far other features may explain one.")] = 0.5
     measure: Annotated[str, _rule("Of concurvity: worst, observed or estimate.")] = "worst"
     alpha: Annotated[float, _rule("The significance level.")] = 0.05
-    correction: Annotated[str, _rule("bonferroni shares the level among the features; or none.")] = (
-        "bonferroni"
-    )
+    correction: Annotated[str, _rule("auto, fdr, bonferroni or none.")] = "auto"
     criterion: Annotated[str, _rule("The score: adjusted, aic, bic or r.sq.")] = "adjusted"
     force_in: Annotated[list[str] | None, _rule("A column that the model must have.")] = None
     keep_out: Annotated[list[str] | None, _rule("A column that it may not have.")] = None

@@ -47,7 +47,7 @@ class _HGHS(SelectorMixin, BaseGAM):
     max_concurvity: float = 0.5
     measure: str = "worst"
     alpha: float = 0.05
-    correction: str | None = "bonferroni"
+    correction: str | None = "auto"
     criterion: str = "adjusted"
     force_in: Collection[str | int] | None = None
     keep_out: Collection[str | int] | None = None
@@ -274,8 +274,10 @@ class HGHSRegressor(Regressor, _HGHS):
         mgcv's measure of that. Only ``"worst"`` can be screened without a fit, and certified.
     alpha : float
         The significance level.
-    correction : {"bonferroni", None}
-        Whether `alpha` is divided by the number of candidate features.
+    correction : {"auto", "fdr", "bonferroni", None}
+        ``"bonferroni"`` divides `alpha` by the number m of candidate features. ``"fdr"`` asks a subset of s
+        features for alpha (s − ½) / m, which limits the share of false ones. ``"auto"`` is that, or
+        Bonferroni's with the dissertation's basis.
     criterion : {"adjusted", "aic", "bic", "r.sq"}
         The score: an adjusted R² of the deviance, minus AIC or BIC, or mgcv's ``r.sq``.
     force_in, keep_out : list of str or int, optional

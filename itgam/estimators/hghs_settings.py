@@ -45,7 +45,7 @@ def checked_rules(estimator: Any, training: Training) -> Rules:
     check_share("max_concurvity", estimator.max_concurvity)
     check_share("alpha", estimator.alpha)
     check_choice("measure", estimator.measure, MEASURES)
-    check_choice("correction", estimator.correction, ("bonferroni", None))
+    check_choice("correction", estimator.correction, ("auto", "fdr", "bonferroni", None))
     check_choice("criterion", estimator.criterion, CRITERIA)
     if estimator.max_features is not None:
         check_number("max_features", estimator.max_features, 1)
@@ -54,6 +54,7 @@ def checked_rules(estimator: Any, training: Training) -> Rules:
         if name in training.left_out:
             raise InputError(f"{name!r} cannot be forced in: it is left out ({training.left_out[name]}).")
     level = estimator.alpha / len(training.sources) if estimator.correction else estimator.alpha
+    is_fdr = estimator.correction == "fdr" or (estimator.correction == "auto" and training.table.is_adaptive)
     return Rules(
         level,
         estimator.max_concurvity,
@@ -61,4 +62,5 @@ def checked_rules(estimator: Any, training: Training) -> Rules:
         estimator.criterion,
         forced,
         estimator.max_features,
+        most_level=estimator.alpha if is_fdr else None,
     )

@@ -153,7 +153,11 @@ class Call:
         coefficients: Floats = np.zeros(size)
         edf, covariance = np.zeros_like(coefficients), np.zeros((size, size))
         coefficients[places], edf[places] = result["coefficients"] * units.stretch, result["edf"]
-        covariance[np.ix_(places, places)] = result["covariance"] * units.stretch**2
+        # As with unconditional=TRUE, an adaptive model allows for the error in its smoothing parameters.
+        is_wider = table.is_adaptive and np.isfinite(result["wider_covariance"]).all()
+        covariance[np.ix_(places, places)] = (
+            result["wider_covariance" if is_wider else "covariance"] * units.stretch**2
+        )
         if family.n_predictors > 1:
             coefficients, edf = coefficients.reshape(-1, width).T, edf.reshape(-1, width).T
         coefficients[0] += units.shift

@@ -104,7 +104,8 @@ class FittedGAM:
     Attributes
     ----------
     covariance : array
-        mgcv's Bayesian covariance ``Vp`` of the intercept and each term's coefficients in turn.
+        mgcv's Bayesian covariance of the intercept and each term's coefficients in turn: ``Vp``, or in an
+        adaptive model ``Vc``.
     pairwise : array (3, terms, terms)
         For each measure of concurvity, how far the row's term explains the column's.
     method : {"bam", "gam"}

@@ -51,7 +51,7 @@ class Selection:
     def found(self, n_selected: int) -> str:
         """What was selected, and under which rules."""
         rules, count = self.rules, len(self.features)
-        limits = f"a p-value below {rules.level:.2g} and "
+        limits = f"a p-value below {rules.level_at(n_selected):.2g} and "
         limits += f"{rules.measure} concurvity of at most {rules.max_concurvity:g}"
         if n_selected > len(rules.forced):
             waived = "the p-value and the concurvity" if self.frees_forced else "the p-value"

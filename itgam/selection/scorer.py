@@ -18,16 +18,8 @@ _ROUNDING = 1e-9
 
 @stored(
     "Rules",
-    *(
-        "level",
-        "max_concurvity",
-        "measure",
-        "criterion",
-        "forced",
-        "max_features",
-        "proposed",
-        "proposed_level",
-    ),
+    *("level", "max_concurvity", "measure", "criterion", "forced", "max_features", "proposed"),
+    *("proposed_level", "most_level"),
 )
 @dataclass(frozen=True)
 class Rules:
@@ -41,6 +33,8 @@ class Rules:
         Features that are in every subset. They need not be significant.
     proposed : tuple of str
         Features that were picked from many that were tried, and so must reach `proposed_level` instead.
+    most_level : float, optional
+        If given, the level rises with the size of the subset, up to this. See `level_at`.
     """
 
     level: float
@@ -51,6 +45,17 @@ class Rules:
     max_features: int | None = None
     proposed: tuple[str, ...] = ()
     proposed_level: float = 0.0
+    most_level: float | None = None
+
+    def level_at(self, size: int) -> float:
+        """The level in a subset of this many features. It never falls as they grow in number.
+
+        It is Benjamini and Hochberg's, less half a step: far out in the tail, mgcv's p-values for curves are
+        about half of what they should be, and on pure noise the first step alone decides.
+        """
+        if self.most_level is None:
+            return self.level
+        return min(self.level * (max(size - len(self.forced), 1) - 0.5), self.most_level)
 
 
 @dataclass(frozen=True)
@@ -105,10 +110,12 @@ class Scorer:
         self.forced = tuple(j for j, feature in enumerate(table.features) if feature.name in rules.forced)
         self.exempt = tuple(j for j, feature in enumerate(table.features) if feature.is_exempt)
         self.max_features = rules.max_features or self.n_features
-        self.levels = np.array(
-            [rules.proposed_level if f.name in rules.proposed else rules.level for f in table.features]
-        )
+        self._proposed = {j for j, feature in enumerate(table.features) if feature.name in rules.proposed}
         self._judged: dict[Subset, Candidate] = {}
+
+    def level(self, j: int, size: int) -> float:
+        """What a feature's p-value must be below, in a subset of this size."""
+        return self.rules.proposed_level if j in self._proposed else self.rules.level_at(size)
 
     def score(self, subsets: Iterable[Subset]) -> list[Candidate]:
         """Fit and judge subsets."""
@@ -176,7 +183,9 @@ class Scorer:
     def judge(self, fit: Fit) -> Candidate:
         """A fit's verdict under these rules."""
         if fit.subset not in self._judged:
-            shares = [p / self.levels[j] for j, p in zip(fit.subset, fit.p_values, strict=False)]
+            shares = [
+                p / self.level(j, len(fit.subset)) for j, p in zip(fit.subset, fit.p_values, strict=False)
+            ]
             insignificant = _over(fit.subset, shares, np.nextafter(1, 0))
             concurve = _over(
                 fit.subset, fit.concurvity.get(self.rules.measure, []), self.rules.max_concurvity

@@ -37,7 +37,7 @@ def test_it_is_mgcvs_thin_plate_spline_on_the_scale_with_a_random_effect(family)
         d$t <- asinh((d$bend - {bend.scale.centre}) / {bend.scale.width})
         b <- bam(y ~ s(wave, k = {model.terms_.k["wave"]}) + s(t, k = {model.terms_.k["bend"]}) + flag + s(zone, bs = "re"),
                  {R_FAMILIES[family]}, d, knots = as.list(knots))
-        list(link = predict(b), se = predict(b, se.fit = TRUE)$se.fit, edf = sum(b$edf), p = summary(b)$s.pv)
+        list(link = predict(b), se = predict(b, se.fit = TRUE, unconditional = TRUE)$se.fit, edf = sum(b$edf), p = summary(b)$s.pv)
         """,
         d=X.assign(y=y),
         knots=pd.DataFrame({"wave": wave.knots, "t": bend.knots}),

@@ -80,10 +80,11 @@ def brute_force(model, X, y, weights=None):
         table, forced = fitter.table, set(model.force_in or ())
         subsets = [s for s in subsets_of(range(len(table.features))) if forced <= set(table.names(s))]
         fits = fitter.fit(subset for subset in subsets if len(subset) <= (model.max_features or 99))
-    objective, level = (
-        Objective(model.criterion, table, fitter.null),
-        0.05 / len(table.features),
-    )
+    objective, m = Objective(model.criterion, table, fitter.null), len(table.features)
+
+    def level(subset):
+        return 0.05 / m * (len(subset) - len(forced) - 0.5 if table.is_adaptive else 1)
+
     return max(
         objective.score(fit)
         for fit in fits
@@ -93,7 +94,8 @@ def brute_force(model, X, y, weights=None):
             for name, value in zip(table.names(fit.subset), fit.concurvity["worst"], strict=True)
         )
         and all(
-            p < level or name in forced for name, p in zip(table.names(fit.subset), fit.p_values, strict=True)
+            p < level(fit.subset) or name in forced
+            for name, p in zip(table.names(fit.subset), fit.p_values, strict=True)
         )
     )
 

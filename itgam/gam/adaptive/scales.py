@@ -72,33 +72,46 @@ class Curve(Functions):
 
 
 def suitable_scale(distinct: Floats, counts: Floats) -> Scale:
-    """The scale on which a column is nearest to normal, or the plain one if it is near enough on that."""
+    """The plainest scale on which a column is near to normal: its own, its logarithm, or one between."""
     # A heap at one value, such as zero, looks like skewness on every scale.
     shares = np.cumsum(counts.clip(max=max(1, counts.sum() / 10)))
     picks = np.linspace(0, shares[-1], min(_QUANTILES, max(int(shares[-1]), 100)))
     x = distinct[np.searchsorted(shares, picks).clip(max=len(distinct) - 1)]
-    skewness, kurtosis = _moments(x)
-    if abs(skewness) <= _SKEWNESS and kurtosis <= _KURTOSIS:
+    if _is_near_normal(x):
         return Scale()
-    candidates = []
+    nearest = []
     for centre in _centres(x):
         distances = np.abs(x - centre)
-        # Narrower than the nearest value, the scale would only tear the centre away from its neighbours.
-        nearest = np.quantile(distances[distances > 0], 0.01)
-        candidates += [Scale(centre, _two_digits(w)) for w in np.geomspace(distances.max(), nearest, 14)]
-
-    def distance_from_normal(scale: Scale) -> float:
-        skewness, kurtosis = _moments(scale(x))
-        return skewness**2 + max(kurtosis - 3, 0) ** 2 / 4  # as in the Jarque-Bera test
-
-    return min(candidates, key=distance_from_normal)
+        # Narrower than the nearest values, the scale would only tear the centre away from its neighbours.
+        narrowest = np.quantile(distances[distances > 0], 0.01)
+        scales = [Scale(centre, _two_digits(w)) for w in np.geomspace(distances.max(), narrowest, 14)]
+        logarithm = Scale(centre, _two_digits(narrowest / 10))
+        if distances.min() > logarithm.width and _is_near_normal(logarithm(x), strictness=2):
+            return logarithm
+        nearest.append(min(scales, key=lambda scale: _distance_from_normal(scale(x))))
+        if _is_near_normal(nearest[-1](x)):
+            return nearest[-1]
+    return min(nearest, key=lambda scale: _distance_from_normal(scale(x)))
 
 
 def _centres(x: Floats) -> list[float]:
-    """Where the values may crowd: at either end, for skewness, or in the middle, for two long tails."""
+    """Where the values may crowd, the plainest first: zero, the short end, and between two long tails."""
     step = float(_round_step(np.diff(np.quantile(np.unique(x), [0.25, 0.75])) / 4)[0])
-    rounded = [np.floor(x[0] / step), np.round(np.median(x) / step), np.ceil(x[-1] / step)]
-    return [float(count * step) for count in rounded]
+    middle = float(np.round(np.median(x) / step) * step)
+    if _moments(x)[0] < 0:
+        return [float(np.ceil(x[-1] / step) * step), middle]
+    return [*([0.0] if x[0] > 0 else []), float(np.floor(x[0] / step) * step), middle]
+
+
+def _is_near_normal(x: Floats, strictness: float = 1) -> bool:
+    skewness, kurtosis = _moments(x)
+    return abs(skewness) * strictness <= _SKEWNESS and kurtosis <= _KURTOSIS
+
+
+def _distance_from_normal(x: Floats) -> float:
+    """As in the Jarque-Bera test, but short tails do no harm."""
+    skewness, kurtosis = _moments(x)
+    return skewness**2 + max(kurtosis - 3, 0) ** 2 / 4
 
 
 def _moments(x: Floats) -> tuple[float, float]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.linalg import orth
+from scipy.special import chdtrc, fdtrc
 
 from itgam.arrays import Floats, Ints
 from itgam.gam.adaptive.evidence import Evidence
@@ -20,15 +21,20 @@ if TYPE_CHECKING:
     from itgam.gam.table import Feature
 
 _BINS = 20  # of the histogram that places the knots: too coarse to give away a row
-_KNOTS = 121
+_KNOTS = 129  # so that every second, fourth, ... knot is a coarser grid within this one
 _LARGEST_K = 100  # the knots are the same at every k, so that the bases nest
 _EVEN_SHARE = 0.25  # of the knots are spread evenly, so that sparse stretches have some
-_FIRST_K = (4, 10)  # for the fewest rows, and from 250 rows on
-_GROWTH_LEVEL = 1e-3  # every curve of every fit is tested, and a needless refit only costs time
+_FIRST_K = (3, 10)
+_ROWS_PER_FUNCTION = 60  # on small real tables, a larger first basis predicted worse
+_LEAST_ROWS_PER_FUNCTION = 8  # with fewer, a curve for two classes bends around single rows
+_SATURATED = 0.85  # of its degrees of freedom: a small basis that uses more is shaping the curve by itself
+_GROWTH_LEVEL = 0.01  # every curve of every fit is tested, and each larger basis is a new chance for noise
+_LEAST_WAVES = 7  # so that the smallest basis can be found wanting for a curve with three turns
+_LENIENCE = 10  # the robust test has little power on few rows, so it is held to ten times the level
 _LEAST_GAIN = 2e-3  # of the residual variance: on a long table, far smaller patterns are significant
 
 
-@stored("term:adaptive_smooth", "scale", "low", "high", "shares", "first_k")
+@stored("term:adaptive_smooth", "scale", "low", "high", "shares", "first_k", "largest_k")
 @dataclass(frozen=True)
 class AdaptiveSmooth(TermKind):
     """mgcv's ``s(t, bs="tp")`` of the feature on its `scale`, with knots that are not values of it.
@@ -50,6 +56,7 @@ class AdaptiveSmooth(TermKind):
     high: float
     shares: tuple[float, ...]
     first_k: int
+    largest_k: int
 
     @classmethod
     def of(cls, feature: "Feature", evidence: Evidence) -> TermKind:
@@ -60,8 +67,12 @@ class AdaptiveSmooth(TermKind):
         scale = suitable_scale(x, counts)
         low, high = scale.ends(x)
         rows = np.histogram(scale(x), _BINS, tuple(scale(np.array([low, high]))), weights=counts)[0]
-        first_k = np.clip(round(2 + np.sqrt(evidence.worth * counts.sum()) / 2), *_FIRST_K)
-        return cls(scale, low, high, tuple((rows / rows.sum()).round(3).tolist()), int(first_k))
+        n_rows = evidence.worth * counts.sum()
+        first_k = np.clip(round(2 + n_rows / _ROWS_PER_FUNCTION), *_FIRST_K)
+        largest_k = np.clip(n_rows / _LEAST_ROWS_PER_FUNCTION, _FIRST_K[1], _LARGEST_K)
+        return cls(
+            scale, low, high, tuple((rows / rows.sum()).round(3).tolist()), int(first_k), int(largest_k)
+        )
 
     def suited_to(self, feature: "Feature") -> TermKind:
         return self if feature.n_values >= 3 else Linear(is_held=True).suited_to(feature)
@@ -90,12 +101,14 @@ class AdaptiveSmooth(TermKind):
         return self.scale(x)
 
     def largest_size(self, feature: "Feature", max_k: int) -> int:
-        return min(max_k, _LARGEST_K, feature.n_values)
+        return min(max_k, self.largest_k, feature.n_values)
 
     def next_size(self, k: int) -> int:
-        return 2 * k
+        return min(k + k // 2, _FIRST_K[1]) if k < _FIRST_K[1] else 2 * k
 
     def growth(self, feature: "Feature", k: int, edf: float, effect: Floats, residuals: Residuals) -> Growth:
+        if k < _FIRST_K[1] and edf > _SATURATED * (k - 1):
+            return Growth.NEEDED
         if self._pattern_p_value(feature, k, edf, residuals.working, residuals.weights) < _GROWTH_LEVEL:
             return Growth.NEEDED
         if misses_oscillation(feature, effect, residuals.working, residuals.weights):
@@ -148,14 +161,21 @@ class AdaptiveSmooth(TermKind):
             np.bincount(cells, feature.sums(values), len(knots) - 1)
             for values in (weights, weights * residuals, (weights * residuals) ** 2)
         )
-        # Where the noise is uneven, a cell's own spread keeps a few wild rows from passing for a pattern.
-        variances = np.maximum(squares, totals * (weights @ residuals**2) / len(weights))
-        used = variances > 0
-        waves = np.cos(np.pi * np.outer(np.arange(len(totals)) + 0.5, np.arange(2 * k)) / len(totals))[used]
-        root = np.sqrt(variances[used])
-        directions, triangle = np.linalg.qr(waves * root[:, None])
-        sizes = np.abs(np.diag(triangle))
-        is_new = sizes > 1e-6 * sizes.max(initial=0)  # a feature with few values has few directions
-        statistic = np.sum(((sums[used] / root) @ directions[:, is_new]) ** 2)
-        degrees = max(is_new.sum() - 1 - edf, 1)
-        return float(chdtrc(degrees, statistic)) if statistic - degrees > _LEAST_GAIN * n_rows else 1.0
+        used = totals > 0
+        turns = np.outer(np.arange(len(totals)) + 0.5, np.arange(max(2 * k, _LEAST_WAVES))) / len(totals)
+
+        def explained(variances: Floats) -> tuple[float, int]:
+            root = np.sqrt(variances[used]) + 1e-150
+            directions = orth(np.cos(np.pi * turns[used]) * root[:, None], 1e-6)
+            return float(np.sum((sums[used] / root @ directions) ** 2)), directions.shape[1]
+
+        pattern, rank = explained(totals)
+        degrees, spare = max(rank - 1 - edf, 1), max(len(weights) - rank, 1)
+        noise = max(weights @ residuals**2 - pattern, 1e-12 * pattern) / spare
+        if not pattern > noise * (degrees + _LEAST_GAIN * n_rows):
+            return 1.0
+        # A few wild rows can pass for a pattern, but not when each cell is judged by its own spread.
+        robust, _ = explained(np.maximum(squares, noise * totals))
+        return float(
+            max(fdtrc(degrees, spare, pattern / degrees / noise), chdtrc(degrees, robust) / _LENIENCE)
+        )

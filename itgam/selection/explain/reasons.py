@@ -79,7 +79,7 @@ def _why_out(scorer: Scorer, best: Candidate, j: int) -> dict[str, Any]:
     row = _figures(scorer, candidate, j) | {"score_change": change}
     if j in candidate.insignificant:
         reason = f"Beside the selected features its p-value is {row['p_value']:.2g}. "
-        reason += f"It needs to be below {scorer.levels[j]:.2g}."
+        reason += f"It needs to be below {scorer.level(j, len(added)):.2g}."
         return row | {"status": "not significant", "reason": reason}
     if candidate.concurve:
         return row | _why_concurve(scorer, added, j, candidate.fit.concurvity[scorer.rules.measure])

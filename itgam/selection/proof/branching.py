@@ -200,8 +200,9 @@ class _Proof:
         if not doubtful:
             return ()
         self.nodes_left -= len(doubtful) // 2
+        size = min(len(union), scorer.max_features)  # at which the level is highest
         bounds = self.p_values.least(union, doubtful, deviance)
-        return tuple(j for j, bound in zip(doubtful, bounds, strict=True) if bound >= scorer.levels[j])
+        return tuple(j for j, bound in zip(doubtful, bounds, strict=True) if bound >= scorer.level(j, size))
 
     def _is_hopeless(self) -> bool:
         """Whether the best subset's supersets alone, which no bound can close, exceed the budget."""

@@ -10,6 +10,7 @@ from itgam.gam.table import Subset
 from itgam.gam.terms.base import WORTH_A_COLUMN
 from itgam.selection.scorer import Scorer, minus, plus
 
+_DOUBT = 0.6  # a power of the level: a forecast p-value is rough, so only a clear failure is believed
 _WIDEST_DRAW = 300  # columns: a forecast costs their cube, and climbing adds whatever a draw lacks
 
 
@@ -30,8 +31,6 @@ class Forecaster:
         sizes = {j: fitter.design.largest_k(j) for j in fitter.outgrowing(reference)} | reference.sizes
         self._problem = fitter.problem(reference, sizes)
         self._known: dict[Subset, Forecast] = {}
-        # A forecast p-value is rough, so a term is given up only when it is well short of the level.
-        self._plausible = scorer.rules.level**0.6
 
     def __call__(self, subset: Subset) -> Forecast:
         if subset not in self._known:
@@ -52,10 +51,10 @@ class Forecaster:
         misfit = rss if is_known else table.n_rows * np.log(rss)
         return Forecast(misfit + self.scorer.objective.cost_of_edf * edf, p_values, kept_gains)
 
-    def pruned(self, subset: Subset, level: float | None = None) -> Subset:
-        """The subset without the terms that are not expected to be significant at `level`."""
-        level = self._plausible if level is None else level
+    def pruned(self, subset: Subset, is_strict: bool = False) -> Subset:
+        """The subset without the terms that will clearly be insignificant, or if strict, probably so."""
         while True:
+            level = self.scorer.rules.level_at(len(subset)) ** (1 if is_strict else _DOUBT)
             ranked = sorted(zip(self(subset).p_values, subset, strict=True), reverse=True)
             weak = [j for p, j in ranked if p > level and j not in self.scorer.forced]
             if not weak:
@@ -71,7 +70,7 @@ class Forecaster:
             has_room = scorer.fitter.screen.width((*kept, j)) <= room or kept == set(scorer.forced)
             if has_room and kept.isdisjoint(scorer.conflicts[j]):
                 kept.add(j)
-        subset = self.pruned(plus(kept), scorer.rules.level)
+        subset = self.pruned(plus(kept), is_strict=True)
         while (free := minus(subset, *scorer.forced)) and not self._is_clear(subset):
             if scorer.fits_in(subset):
                 concurvity = dict(zip(subset, scorer.fitter.screen.floor(subset, ()), strict=True))
@@ -80,13 +79,13 @@ class Forecaster:
             else:
                 dropped = min(free, key=lambda j: self(subset).gains[subset.index(j)])
             subset = minus(subset, dropped)
-        return self.pruned(subset, scorer.rules.level)
+        return self.pruned(subset, is_strict=True)
 
     def climbed(self, subset: Subset) -> Subset:
         """The subset after every add, drop and swap that is expected to improve it."""
-        level, stale, j = self.scorer.rules.level, 0, 0
+        stale, j = 0, 0
         while stale < self.scorer.n_features:
-            moves = [self.pruned(move, level) for move in self.moves(subset, j, 0, screened=True)]
+            moves = [self.pruned(move, is_strict=True) for move in self.moves(subset, j, 0, screened=True)]
             best = min([subset, *moves], key=lambda move: self(move).cost)
             subset, stale = (best, 0) if best != subset else (subset, stale + 1)
             j = (j + 1) % self.scorer.n_features
