@@ -23,6 +23,7 @@ dependencies:
   - joblib
   - threadpoolctl
   - sympy
+  - pint
   # Files
   - beautifulsoup4
   - openpyxl

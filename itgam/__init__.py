@@ -12,6 +12,7 @@ _HOMES = {
     "HGHSClassifier": "itgam.estimators.hghs",
     "HGHSRegressor": "itgam.estimators.hghs",
     "InputError": "itgam.errors",
+    "SymTreeClassifier": "itgam.estimators.symtree",
     "SymTreeRegressor": "itgam.estimators.symtree",
     "compare": "itgam.comparison",
     "load": "itgam.storage.files",

@@ -11,15 +11,17 @@ from itgam.data.columns import Column
 from itgam.gam.evaluation import Predictor
 from itgam.gam.families import get_family
 from itgam.gam.response import Response
-from itgam.symtree.expression.terms import Values
 from itgam.symtree.formula import Formula
-from itgam.symtree.inputs import feature_matrix
+
+_FAMILY_OF_LINK = {"identity": "gaussian", "log": "poisson", "logit": "binomial"}
 
 
 def predictor_of(model: Any, target: str = "y") -> Predictor:
     """The predictor inside a fitted estimator. A `GAMFormula` is its own."""
     if hasattr(model, "formula_"):
-        return _SymTreePredictor(model.formula_, Response(target, get_family("gaussian")))
+        formula, classes = model.formula_, tuple(np.asarray(getattr(model, "classes_", ())).tolist())
+        family = get_family(_FAMILY_OF_LINK[formula.link])
+        return _SymTreePredictor(formula, Response(target, family, classes, exposure=formula.exposure))
     return getattr(model, "model_", model)
 
 
@@ -30,20 +32,10 @@ class _SymTreePredictor:
 
     @property
     def columns(self) -> list[Column]:
-        return list(
-            dict.fromkeys(self.formula.features[j].column for j in sorted(self.formula.total.columns))
-        )
+        return self.formula.columns
 
     def linear_predictor(self, frame: pd.DataFrame) -> Floats:
-        return self.formula.predict(frame)
+        return self.formula.linear_predictor(frame)
 
     def covers(self, frame: pd.DataFrame) -> Bools:
-        rows = np.ones(len(frame), dtype=bool)
-        for column in self.columns:
-            rows &= column.knows(frame, missing=False)
-        if rows.any():
-            used, X = sorted(self.formula.total.columns), np.empty((rows.sum(), len(self.formula.features)))
-            X[:, used] = feature_matrix([self.formula.features[j] for j in used], frame[rows])
-            with np.errstate(all="ignore"):
-                rows[rows] = np.isfinite(Values(X).of_sum(self.formula.total))
-        return rows
+        return self.formula.covers(frame)

@@ -15,6 +15,7 @@ from itgam.gam.table import Table
 from itgam.gam.tables import Z_95, effect_table
 from itgam.hybrid.gam_formula import GAMFormula
 from itgam.hybrid.pieces import Piece, band, centred_on, distance, piece_for
+from itgam.symtree.expression.rounding import digits_needed, rounded_number
 
 
 def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
@@ -33,6 +34,8 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
     weights = _refitted(matrix, table, gam_eta, model.shape)
     positions = spans([block.shape[1] for block in blocks], start=1)
     pieces = [piece.with_weights(weights[span]) for piece, span in zip(pieces, positions, strict=True)]
+    digits = _digits(float(weights[0]), pieces, frame)
+    pieces = [piece.shown_with(digits) for piece in pieces]
     rows, curves, effects = [], [], effect_table(model, 200)
     for position, (piece, block, x) in enumerate(zip(pieces, blocks, values, strict=True)):
         row, curve = _fidelity(model, position, piece, x, block @ piece.weights, effects)
@@ -52,6 +55,18 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
         pd.DataFrame(scores),
         pd.concat(curves, ignore_index=True) if curves else effects,
     )
+
+
+def _digits(intercept: float, pieces: list[Piece], frame: pd.DataFrame) -> int:
+    """The significant digits with which the printed formula reproduces its linear predictor."""
+
+    def values_at(digits: int) -> Floats:
+        printed = [piece.as_printed(digits) for piece in pieces]
+        start = np.full(len(frame), rounded_number(intercept, digits))
+        with np.errstate(all="ignore"):
+            return sum((piece.columns(frame) @ piece.weights for piece in printed), start)
+
+    return digits_needed(values_at, float(values_at(17).std()))
 
 
 def _refitted(matrix: Floats, table: Table, eta: Floats, shape: Floats) -> Floats:
@@ -78,7 +93,7 @@ def _fidelity(
     if not term.kind.is_categorical:
         shift = (curve - fitted[observed])[0]
         grid = grid.assign(formula=_along(piece, grid["x"].to_numpy()) + shift)
-    return (term.name, piece.formula.text(4), piece.formula.n_terms, gap, float(within), gap <= 1), grid
+    return (term.name, repr(piece.formula), piece.formula.n_terms, gap, float(within), gap <= 1), grid
 
 
 def _along(piece: Piece, x: Floats) -> Floats:

@@ -69,7 +69,12 @@ class GAMFormula:
     _repr_mimebundle_ = notebook_display
 
     def __repr__(self) -> str:
-        return self.text(digits=4)
+        return self.text(digits=self.digits)
+
+    @property
+    def digits(self) -> int | None:
+        """The significant digits that reproduce the predictions, with which it is shown. None is all."""
+        return self.pieces[0].formula.digits if self.pieces else None
 
     @property
     def n_terms_(self) -> int:
@@ -100,7 +105,7 @@ class GAMFormula:
                 part = piece.columns(frame) @ piece.weights
             if not np.isfinite(part).all():
                 raise InputError(
-                    f"{piece.formula.text(4)} is undefined in {named_rows(frame.index, ~np.isfinite(part))}, "
+                    f"{piece.formula!r} is undefined in {named_rows(frame.index, ~np.isfinite(part))}, "
                     f"where {piece.source.name} is missing or out of range. Correct or drop those rows."
                 )
             eta += part

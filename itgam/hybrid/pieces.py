@@ -12,6 +12,7 @@ from itgam.gam.model import FittedGAM, standard_errors
 from itgam.gam.tables import Z_95
 from itgam.schema import stored
 from itgam.symtree.expression.functions import IDENTITY
+from itgam.symtree.expression.rounding import rounded, rounded_number
 from itgam.symtree.expression.terms import ONE, Sum, Term, Values, monomial, variable, wrapped
 from itgam.symtree.fitting import curves_through
 from itgam.symtree.formula import Formula
@@ -55,6 +56,15 @@ class Piece:
         missing = None if self.missing is None else float(weights[-1])
         codes = dict(zip(self.codes, weights[len(total.terms) :].tolist(), strict=False))
         return Piece(self.source, replace(self.formula, total=total), missing, codes)
+
+    def shown_with(self, digits: int) -> "Piece":
+        """The same piece, to be printed with this many significant digits."""
+        return replace(self, formula=replace(self.formula, digits=digits))
+
+    def as_printed(self, digits: int) -> "Piece":
+        """The piece with its constants rounded as they are printed."""
+        inside = replace(self, formula=replace(self.formula, total=rounded(self.formula.total, digits)))
+        return inside.with_weights(np.array([rounded_number(weight, digits) for weight in self.weights]))
 
     def columns(self, frame: pd.DataFrame) -> Floats:
         """What each weight multiplies in these rows. It is not finite where the piece is undefined."""

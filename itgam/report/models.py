@@ -10,6 +10,7 @@ from sklearn.base import is_classifier
 
 from itgam import __version__, plots
 from itgam.data.columns import date_names
+from itgam.estimators import symtree_summary
 from itgam.estimators.holdout import HeldOut
 from itgam.gam.evaluation import with_residuals
 from itgam.gam.tables import rug_table
@@ -94,27 +95,41 @@ def gam_report(
 
 
 def formula_report(model: Any, held_out: HeldOut | None, notes: list[str], run: Mapping[str, object]) -> str:
-    """The page for a fitted `SymTreeRegressor`."""
-    performance, checks = _performance(held_out), list[Element](dict.fromkeys(model.summary().notes + notes))
+    """The page for a fitted `SymTreeRegressor` or `SymTreeClassifier`."""
+    performance = _performance(held_out)
+    checks = list[Element](dict.fromkeys(symtree_summary.notes(model) + notes))
     if held_out is not None:
         if held_out.is_twin:
-            performance[1:1] = ["That search found:", Code(held_out.model.text(digits=4))]
+            performance[1:1] = ["That search found:", Code(repr(held_out.model.formula_))]
         table = held_out.table.assign(residual=held_out.table["observed"] - held_out.table["predicted"])
-        checks.append([Picture.of(plots.plot_residuals(table), "Residuals of the held-out rows")])
+        figure = plots.plot_residuals(table, is_classifier(model))
+        checks.append([Picture.of(figure, "Residuals of the held-out rows")])
+    terms: list[Element] = [symtree_summary.terms_as_shown(model)]
+    if model.constants_ is not None:
+        terms += ["The constants and their units:", model.constants_]
+    terms += [
+        "In full precision, and as LaTeX:",
+        Code(model.text()),
+        Code(model.latex(digits=model.formula_.digits)),
+    ]
+    guesses: list[Element] = []
+    if model.guesses_ is not None:
+        found = model.equations_.query("chosen")["score"].item()
+        guesses = [
+            f"A lower score is better. The formula above has {found:.1f}.",
+            model.guesses_,
+            model.guess_constants_,
+        ]
     return render(
         f"A formula for {model.target_name_}",
         {
             "Answer": [
-                Code(model.summary().headline[0]),
-                *model.summary().headline[1:],
+                Code(symtree_summary.equation(model)),
+                *symtree_summary.judgements(model),
                 *_headline_score(held_out),
             ],
-            "Terms": [
-                model.terms_,
-                "In full precision, and as LaTeX:",
-                Code(model.text()),
-                Code(model.latex(digits=4)),
-            ],
+            "Terms": terms,
+            "Your formulas": guesses,
             "Shorter and longer formulas": [
                 "The chosen one has the best balance of error and length.",
                 model.equations_.drop(columns="score"),

@@ -5,11 +5,19 @@ Each class declares its own keys, with `itgam.schema.stored`. Importing the mode
 
 from itgam.estimators.gam import GAMClassifier, GAMRegressor
 from itgam.estimators.hghs import HGHSClassifier, HGHSRegressor
-from itgam.estimators.symtree import SymTreeRegressor
+from itgam.estimators.symtree import SymTreeClassifier, SymTreeRegressor
 from itgam.hybrid.gam_formula import GAMFormula
 from itgam.schema import RECORDS
 
-MODELS = (GAMRegressor, GAMClassifier, HGHSRegressor, HGHSClassifier, SymTreeRegressor, GAMFormula)
+MODELS = (
+    GAMRegressor,
+    GAMClassifier,
+    HGHSRegressor,
+    HGHSClassifier,
+    SymTreeRegressor,
+    SymTreeClassifier,
+    GAMFormula,
+)
 
 
 def schema() -> dict[str, list[str]]:

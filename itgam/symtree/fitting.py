@@ -1,30 +1,34 @@
 """Run either search on arrays, and finish its formulas on all rows."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.symtree import tuning
 from itgam.symtree.budget import Budget, OutOfBudgetError
 from itgam.symtree.expression.functions import WIDE_FUNCTIONS
+from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.intervals import Box
-from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.numbers import frozen
 from itgam.symtree.expression.terms import Sum, Term
 from itgam.symtree.front import Front
-from itgam.symtree.inputs import standard_sample
-from itgam.symtree.noise import under_growing_noise
+from itgam.symtree.inputs import standard_rows
+from itgam.symtree.judge import Judge
+from itgam.symtree.likelihood import Likelihood
 from itgam.symtree.numerics.least_squares import Sample
-from itgam.symtree.numerics.nonlinear import refined
+from itgam.symtree.numerics.score import Score
 from itgam.symtree.numerics.snapping import snapped_weights
 from itgam.symtree.paper.search import IMPROVEMENT, Node, PaperSearch, PaperSettings
-from itgam.symtree.search import BeamSearch
+from itgam.symtree.search import search
+from itgam.symtree.state import Options, SearchState
+from itgam.symtree.verdict import Verdict, verdict_on
 
-#: The default search looks at no more rows than this. Its formulas are then fitted and scored on all.
-SEARCH_ROWS = 4000
 
-
-class Outcome(NamedTuple):
+class Findings(NamedTuple):
     """What a search found.
 
     Attributes
@@ -36,55 +40,87 @@ class Outcome(NamedTuple):
         The position of the best of them.
     stopped : str or None
         What ended the search early, if anything did.
-    sample : Sample
-        The rows, with the weights under which the formulas were fitted.
+    judge : Judge
+        It holds the rows, with the weights under which the chosen formula was fitted.
+    verdict : {"exact", "law", "approximation"}
+        On the chosen formula.
     """
 
     formulas: list[Sum]
     scores: list[float]
     chosen: int
     stopped: str | None
-    sample: Sample
+    judge: Judge
+    verdict: Verdict
 
 
-def search_beam(
-    sample: Sample,
-    grammar: Grammar,
-    budget: Budget,
-    start: Sequence[Term] = (),
-    width: int = 4,
-    reweight: bool = True,
-) -> Outcome:
+def search_beam(sample: Sample, grammar: Grammar, budget: Budget, options: Options) -> Findings:
     """The default search. Lower scores are better."""
-    search = BeamSearch(sample.at_most(SEARCH_ROWS), grammar, budget, width)
-    stopped = _until_stopped(lambda: search.run(start))
-    front, noise = under_growing_noise(search.front) if reweight and not stopped else (search.front, None)
-    sample = noise.applied_to(sample) if noise else sample
-    if sample.n > SEARCH_ROWS:
-        found, front = front, Front(sample, grammar, front.lenient)
-        for fit in found.fits.values():
-            front.keep(front.judge(refined(fit.formula, sample, steps=5)))
-    best = front.best
-    fits = [fit for size, fit in sorted(front.fits.items()) if size <= best.formula.size or not best.is_exact]
-    formulas = []
-    for fit in fits:
-        snapped = snapped_weights(fit.formula, sample)
-        is_as_safe = all(map(grammar.is_safe, snapped.terms)) or fit.is_exact
-        formulas.append(snapped if is_as_safe else fit.formula)
-    return Outcome(formulas, [fit.score for fit in fits], fits.index(best), stopped, sample)
+    state = SearchState(sample.at_most(tuning.SEARCH_ROWS), grammar, budget, options)
+    stopped = _until_stopped(partial(search, state))
+    front = state.front
+    if sample.n > state.rows.n:
+        front = Front(front.judge.on(state.noise.applied_to(sample) if state.noise else sample))
+        for formula in state.front.formulas:
+            front.keep(front.judge.fitted(formula, hasty=True))
+    best, judge = front.best, front.judge
+    kept = [
+        one for size, one in sorted(front.by_size.items()) if size <= best.formula.size or not best.is_exact
+    ]
+    formulas, verdict = [scored.formula for scored in kept], verdict_on(best.formula, judge)
+    chosen = kept.index(best)
+    if verdict == "approximation":
+        chosen = _readable(formulas, list(map(judge.sample.unexplained, formulas)), chosen)
+    formulas = [_snapped(formula, judge) for formula in formulas]
+    return Findings(formulas, [scored.score for scored in kept], chosen, stopped, judge, verdict)
 
 
-def curves_through(x: Floats, y: Floats, weights: Floats, max_terms: int) -> list[Sum]:
-    """The best formula of each size in one column, with no pole in its range. The smallest comes first."""
-    sample = standard_sample(x[:, None], y, weights)
-    grammar = Grammar(Box(sample.X), WIDE_FUNCTIONS, max_terms=max_terms, poles="never")
-    with np.errstate(all="ignore"):
-        return search_beam(sample, grammar, Budget()).formulas
+def search_likelihood(likelihood: Likelihood, grammar: Grammar, budget: Budget, options: Options) -> Findings:
+    """The default search under another likelihood than the normal. Lower scores are better."""
+    options = replace(options, reweight=False)
+    state_on = partial(SearchState, grammar=grammar, budget=budget, options=options)
+    best = likelihood.null
+    state = state_on(likelihood.working(best).at_most(tuning.SEARCH_ROWS))
+
+    def run() -> None:
+        nonlocal best, state
+        best = likelihood.pilot(state_on)
+        for _ in range(tuning.LIKELIHOOD_ROUNDS):
+            working, earlier = likelihood.working(best), state.front.formulas
+            rows = likelihood.informative_rows(best)
+            state = state_on(
+                working.at_most(tuning.SEARCH_ROWS), options=replace(options, informative_rows=rows)
+            )
+            for formula in [best, *earlier]:
+                state.front.offer(formula)
+            search(state)
+            best = min(best, likelihood.maximised(state.front.best.formula, best), key=likelihood.deviance)
+            if np.std(np.log(likelihood.working(best).weights / working.weights)) < tuning.NEW_WEIGHTS / 2:
+                return
+
+    stopped = _until_stopped(run)
+    null, score = likelihood.null, state.front.judge.score
+    found = [
+        likelihood.maximised(formula, best if formula.terms else null) for formula in state.front.formulas
+    ]
+    # The working response misjudges formulas far from the pilot, and the plain ones must not be lost to that.
+    found += [*likelihood.linear_path(grammar.max_terms), best]
+    by_size: dict[int, tuple[float, Sum]] = {}
+    for formula in found:
+        value = likelihood.score(formula, score, best)
+        is_usable = not formula.terms or (value < np.inf and all(map(grammar.is_safe, formula.terms)))
+        if is_usable and (formula.size not in by_size or value < by_size[formula.size][0]):
+            by_size[formula.size] = value, formula
+    scores, formulas = map(list, zip(*(by_size[size] for size in sorted(by_size)), strict=True))
+    chosen = int(np.argmin(scores))
+    judges = [state.front.judge.on(likelihood.working(formula)) for formula in formulas]
+    verdict = verdict_on(formulas[chosen], judges[chosen])
+    return Findings(list(map(_snapped, formulas, judges)), scores, chosen, stopped, judges[chosen], verdict)
 
 
 def search_paper(
     sample: Sample, grammar: Grammar, budget: Budget, start: Sequence[Term], settings: PaperSettings
-) -> Outcome:
+) -> Findings:
     """The paper's search. The score is 1/(1 + MAE), so higher is better."""
     best: dict[int, tuple[float, Node]] = {}
 
@@ -98,9 +134,36 @@ def search_paper(
         raise KeyboardInterrupt
     errors, nodes = zip(*(best[size] for size in sorted(best)), strict=True)
     chosen = next(i for i, error in enumerate(errors) if error * IMPROVEMENT <= min(errors))
-    return Outcome(
-        list(map(sample.fit, nodes)), [1 / (1 + error) for error in errors], chosen, stopped, sample
-    )
+    formulas, scores = list(map(sample.fit, nodes)), [1 / (1 + error) for error in errors]
+    judge = Judge(Score(sample), grammar)
+    return Findings(formulas, scores, chosen, stopped, judge, verdict_on(formulas[chosen], judge))
+
+
+def curves_through(x: Floats, y: Floats, weights: Floats, max_terms: int) -> list[Sum]:
+    """The best formula of each size in one column, with no pole in its range. The smallest comes first."""
+    rows, weights = standard_rows(x[:, None], [y], weights)
+    sample = Sample(x[rows, None], y[rows], weights)
+    grammar = Grammar(Box(sample.X), WIDE_FUNCTIONS, max_terms=max_terms, poles="never")
+    with np.errstate(all="ignore"):
+        return list(map(frozen, search_beam(sample, grammar, Budget(), Options(reweight=False)).formulas))
+
+
+def _readable(formulas: list[Sum], unexplained: list[float], best: int) -> int:
+    """The position of the shortest formula with nearly the best R². A very precise one stays whole."""
+    for position, formula in enumerate(formulas[:best] if unexplained[best] > tuning.PRECISE else ()):
+        if (
+            formula.size >= tuning.EASY_TERMS
+            and unexplained[position] < unexplained[best] + tuning.LEAST_R2_GAIN
+        ):
+            return position
+    return best
+
+
+def _snapped(formula: Sum, judge: Judge) -> Sum:
+    """The formula with simple weights, unless that moves a pole into the range of the rows."""
+    snapped = snapped_weights(formula, judge.sample)
+    is_safe = judge.grammar.is_safe
+    return snapped if all(map(is_safe, snapped.terms)) or not all(map(is_safe, formula.terms)) else formula
 
 
 def _until_stopped(run: Callable[[], None]) -> str | None:

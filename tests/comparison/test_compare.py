@@ -132,7 +132,7 @@ def test_every_method_takes_text_gaps_dates_and_labels():
     assert "no probabilities" in result.table.failure["LinearSVC"]
     assert list(result.observed.index) == list(range(354, 500))
     assert table.auc["cosso"] == pytest.approx(roc_auc_score(y[354:] == "yes", result.predictions["cosso"]))
-    for words in ("Left out 'a'", "Dropped 1 of", "4 of 150 test rows", "symtree: It was given"):
+    for words in ("Left out 'a'", "Dropped 1 of", "4 of 150 test rows", "LogisticRegression: It was given"):
         assert any(words in note for note in result.notes)
 
 

@@ -93,3 +93,13 @@ def test_credit(credit):
     model = HGHSClassifier(certify=False).fit(credit.X_train, credit.y_train)
     of_gam, of_formula = model.to_formula(credit.X_test, credit.y_test).scores_.query("rows == 'test'").auc
     assert of_formula >= of_gam - 0.005
+
+
+def test_the_formula_that_is_shown_reproduces_the_predictions():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"year": rng.uniform(1990, 2020, 400)})
+    y = 1234567.8 + 0.0123456 * (X.year - 2004.3) ** 2 + rng.normal(0, 0.1, 400)
+    formula = GAMRegressor().fit(X, y).to_formula()
+    shown = sympy.sympify(formula.summary().headline[0].partition(" = ")[2])
+    assert np.abs(evaluate(shown, X) - formula.predict(X)).max() < 0.01
+    assert np.abs(evaluate(formula.sympy(digits=4), X) - formula.predict(X)).max() > 1

@@ -11,7 +11,8 @@ from scipy.stats import linregress
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from itgam import InputError, SymTreeRegressor
+import itgam
+from itgam import InputError, SymTreeClassifier, SymTreeRegressor
 from itgam.symtree import Function, PaperSettings
 from itgam.symtree.budget import Budget
 from itgam.symtree.expression.operators import interaction_of
@@ -29,7 +30,9 @@ def noise():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([SymTreeRegressor(), SymTreeRegressor("paper", max_nodes=10)])
+@parametrize_with_checks(
+    [SymTreeRegressor(max_nodes=40), SymTreeRegressor("paper", max_nodes=10), SymTreeClassifier(max_nodes=10)]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -133,11 +136,27 @@ def test_rows_with_no_target_are_dropped_and_counted(X):
     assert (model.n_dropped_, model.text()) == (7, "a*b")
 
 
-def test_missing_inputs_are_named_by_column_and_row(X):
-    y = X.a.copy()
-    X.loc[[3, 9], "b"] = np.nan
-    with pytest.raises(InputError, match=r"'b' in rows 3, 9\. Fill"):
-        SymTreeRegressor().fit(X, y)
+def test_gaps_are_filled_and_marked_and_a_new_gap_is_named(X, tmp_path):
+    X["colour"] = np.resize(["red", None, "blue", "red"], 150)
+    y = X.a**2 + 3 * X.b.mask(X.index % 5 == 0, 10) + 2 * (X.colour == "blue")
+    X["b"] = X.b.mask(X.index % 5 == 0)
+    SymTreeRegressor().fit(X, y).save(tmp_path / "model.itgam")
+    model = itgam.load(tmp_path / "model.itgam")
+    np.testing.assert_allclose(model.predict(X), y)
+    assert set(model.terms_.term[1:]) == {"a**2", "b", "`b[missing]`", "`colour[blue]`"}
+    assert f"Where b is missing, b is taken as {X.b.median():.12g}" in model.summary()
+    X.loc[[3, 9], "a"] = np.nan
+    with pytest.raises(InputError, match=r"'a' in rows 3, 9\. Fill"):
+        model.predict(X)
+
+
+def test_rows_far_out_of_range_are_named(X):
+    model, new = (
+        SymTreeRegressor().fit(X, X.a * X.b),
+        pd.DataFrame({"a": [5, 2, 40], "b": [2, -9, 2]}, list("pqr")),
+    )
+    with pytest.warns(UserWarning, match=r"far outside .* 'a' in row r; 'b' in row q\."):
+        assert model.predict(new) == pytest.approx([10, -18, 80])
 
 
 def test_outside_a_domain_predict_names_the_term_and_the_rows(X):
@@ -159,7 +178,7 @@ def test_outside_a_domain_predict_names_the_term_and_the_rows(X):
         ({"exponent_range": 3}, "must be a pair"),
         ({"poles": "no"}, "rule for poles"),
         ({"start_terms": ["A"]}, "Did you mean 'a'"),
-        ({"start_terms": [{"a": 0.3}]}, "exponent that is not allowed"),
+        ({"start_terms": [{"a": 30}]}, "exponent that is not allowed"),
         ({"start_terms": [("tan", "a")]}, "undefined within the range"),
     ],
 )
@@ -180,14 +199,14 @@ def test_ctrl_c_keeps_the_best_so_far(X, noise, search, monkeypatch):
     spend = Budget.spend
 
     def interrupt_the_fourth(budget):
-        if budget.nodes == 3:
+        if budget.nodes == 3 and budget.max_time:
             raise KeyboardInterrupt
         spend(budget)
 
     monkeypatch.setattr(Budget, "spend", interrupt_the_fourth)
     y = X.a**2 - 5 * X.b + noise
     with pytest.warns(ConvergenceWarning, match="Ctrl-C"):
-        model = SymTreeRegressor(search).fit(X, y)
+        model = SymTreeRegressor(search, max_time=1e6).fit(X, y)
     assert model.score(X, y) > 0.98
 
 

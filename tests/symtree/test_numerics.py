@@ -4,18 +4,22 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy.optimize import curve_fit
 
+from itgam.symtree.beam.moves import Moves
+from itgam.symtree.beam.search import Beam
 from itgam.symtree.budget import Budget
+from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.functions import EXP, IDENTITY, KNOWN, LOG, TAN, TANH, WIDE_FUNCTIONS, Function
+from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.intervals import Box
-from itgam.symtree.expression.operators import Grammar
+from itgam.symtree.expression.numbers import free_numbers, mapped, with_free
 from itgam.symtree.expression.terms import Sum, Values, applied, collected, monomial, variable, wrapped
 from itgam.symtree.expression.tidy import Tidier
+from itgam.symtree.numerics.derivatives import jacobian
 from itgam.symtree.numerics.least_squares import Sample, best_pairs, orthonormal
-from itgam.symtree.numerics.nonlinear import constants_of, slopes, with_constants
+from itgam.symtree.numerics.nonlinear import refitted
 from itgam.symtree.numerics.score import Score
-from itgam.symtree.steps.beam import Beam
-from itgam.symtree.steps.moves import Moves
 
 x = variable(0)
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -58,11 +62,11 @@ def test_add_and_swap_forecasts_equal_refits(sample):
     beam = Beam(score, Moves(Grammar(Box(sample.X)), [0, 1]), Budget(), 1)
     terms = (x, variable(1, 2))
     beam._admit(terms)
-    node, block = (
+    node, batch = (
         beam._levels[2][0],
-        beam._candidates.block([variable(1, -1), applied(LOG, x), variable(0, 3)]),
+        beam._candidates.batch([variable(1, -1), applied(LOG, x), variable(0, 3)]),
     )
-    forecasts = beam._forecast(node, [block])
+    forecasts = beam._forecast(node, [batch])
 
     def value(terms):
         squares = squares_left(sample.values.of_terms(terms), sample.y, sample.weights)
@@ -70,7 +74,7 @@ def test_add_and_swap_forecasts_equal_refits(sample):
 
     # An added term is also charged the 2 that leaving one row out is expected to cost.
     for row, (kept, extra) in enumerate([(terms, 2), (terms[1:], 0), (terms[:1], 0)]):
-        expected = [value((*kept, block.term(i))) - value(terms) + extra for i in range(3)]
+        expected = [value((*kept, batch.term(i))) - value(terms) + extra for i in range(3)]
         np.testing.assert_allclose(forecasts[row] - node.score, expected, atol=1e-6)
 
 
@@ -97,24 +101,53 @@ def test_the_best_pair_is_the_best_of_all_pairs(sample):
     assert found == [min(combinations(range(25), 2), key=value)]
 
 
-def test_slopes_equal_finite_differences(sample):
-    for total in defined_sums(sample.X, 150):
-        constants = np.array(constants_of(total))
-        steps = 1e-7 * np.eye(len(constants))
-        up, down = (
-            [sample.values.of_sum(with_constants(total, constants + s * h)) for h in steps] for s in (1, -1)
-        )
-        ours = slopes(total, sample.values, np.ones(len(constants), bool))
+def with_some_free(total, seed):
+    rng = np.random.default_rng(seed)
+    return mapped(total, lambda value: Free(value) if rng.random() < 0.4 else value)
+
+
+def test_the_jacobian_equals_finite_differences(sample):
+    compared = 0
+    for seed, total in enumerate(defined_sums(sample.X, 150)):
+        total = with_some_free(total, seed)
+        numbers = np.array([number.value for number in free_numbers(total)])
+        steps = 1e-7 * np.eye(len(numbers))
+        up, down = ([sample.values.of_sum(with_free(total, numbers + s * h)) for h in steps] for s in (1, -1))
+        ours = jacobian(total, sample.values)
+        theirs = np.subtract(up, down).reshape(ours.shape) / 2e-7
         # Differences are not to be trusted where a function turns a million times faster than its constant.
-        is_tame = np.abs(ours) < 1e6
-        np.testing.assert_allclose(ours[is_tame], np.subtract(up, down)[is_tame] / 2e-7, rtol=1e-2, atol=1e-4)
+        is_tame = (np.abs(ours) < 1e6) & np.isfinite(theirs)
+        np.testing.assert_allclose(ours[is_tame], theirs[is_tame], rtol=1e-2, atol=1e-4)
+        compared += is_tame.any(axis=1).sum()
+    assert compared > 200
+
+
+def test_a_fit_moves_the_free_numbers_to_scipys_minimum_and_no_others(sample):
+    term = variable(0, Free(2.0)).times(applied(EXP, variable(1), Free(-2.0)))
+    fitted = refitted(Sum((term, variable(1)), (Free(1.0), 0.25), 0.0), sample)
+    expected, _ = curve_fit(
+        lambda X, w, k, rate: w * X[0] ** k * np.exp(rate * X[1]) + X[1] / 4,
+        sample.X.T,
+        sample.y,
+        sigma=1 / sample.root,
+    )
+    np.testing.assert_allclose([number.value for number in free_numbers(fitted)], expected, rtol=2e-3)
+    assert (fitted.weights[1], fitted.constant) == (0.25, 0.0)
+
+
+def test_a_free_number_is_free_whatever_its_value():
+    assert collected([(x, Free(0.0)), (variable(1), 0.0)]).terms == (x,)
+    assert x.times(variable(0, Free(-1.0))) == variable(0, Free(0.0)) != variable(0, 0.0)
+    assert [type(value) for value in (2 * Free(0.5), 1 - Free(1), 1 / Free(2), 0 * Free(3))] == [Free] * 3 + [
+        float
+    ]
 
 
 def test_tidying_keeps_the_values(sample):
-    tidy = Tidier(Grammar(Box(sample.X), WIDE_FUNCTIONS), Score(sample))
+    tidy = Tidier(Grammar(Box(sample.X), WIDE_FUNCTIONS), Score(sample).length)
     sums = defined_sums(sample.X)
     assert sum(tidy(total) != total for total in sums) > 30
-    for total in sums:
+    for total in sums + [with_some_free(total, seed) for seed, total in enumerate(sums)]:
         np.testing.assert_allclose(sample.values.of_sum(tidy(total)), sample.values.of_sum(total), 1e-7, 1e-9)
 
 
@@ -138,7 +171,8 @@ def test_a_term_that_passes_the_pole_check_is_finite_on_a_grid_through_zero():
         (applied(TANH, variable(0, -1)), False),
         (applied(EXP, x, 1000), False),
         (applied(IDENTITY, x, 1, 0.123, -1), False),
-        (applied(IDENTITY, x, 1, 1.001, -1), False),
+        (applied(IDENTITY, x, 1, Free(1.001), -1), False),
+        (applied(IDENTITY, x, 1, 1.001, -1), True),
         (applied(IDENTITY, x, 1, 2, -1), True),
         (wrapped(IDENTITY, Sum((x, variable(0, 2)), (-1.0, 1.0), 0.3), -1), True),
         (wrapped(IDENTITY, Sum((x, variable(0, 2)), (-1.0, 1.0), 0.2), -1), False),

@@ -10,9 +10,9 @@ from itgam import SymTreeRegressor, datasets
 from itgam.symtree import PaperSettings
 from itgam.symtree.budget import Budget
 from itgam.symtree.expression.functions import LOG, SIN
+from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.intervals import Box
 from itgam.symtree.expression.operators import (
-    Grammar,
     interaction,
     interaction_of,
     inverse_interaction,

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import sympy
+from joblib import parallel_config
 from sklearn.datasets import make_friedman1
 
 from benchmarks.symtree_feynman import is_recovered, sampled, true_formula
 from itgam import InputError, SymTreeRegressor, datasets
-from itgam.symtree import fitting
+from itgam.symtree import tuning
 from itgam.symtree.problems import _TABLE_1, table1_problem, table3_cells, table3_problem
 
 
@@ -62,7 +63,7 @@ def test_table_1(papers_data):
         model = SymTreeRegressor().fit(data.X_train, data.y_train)
         errors.append(np.abs(model.predict(data.X_test) - data.y_test).mean())
         r2.append(model.score(data.X_test, data.y_test))
-    assert np.sum(np.less(errors, 1e-8)) >= 14
+    assert np.sum(np.less(errors, 1e-8)) >= 16
     assert np.sum(np.greater(r2, 0.999)) >= 16
 
 
@@ -128,7 +129,7 @@ def test_a_pole_in_range_is_kept_only_if_the_fit_is_exact():
 
 
 def test_a_long_table_is_searched_in_part_and_fitted_in_full(monkeypatch):
-    monkeypatch.setattr(fitting, "SEARCH_ROWS", 200)
+    monkeypatch.setattr(tuning, "SEARCH_ROWS", 200)
     rng = np.random.default_rng(5)
     X = rng.uniform(1, 5, (5000, 2))
     y = 1.37 * X[:, 0] ** 2 / X[:, 1] + 7.77 + rng.normal(0, 0.5, 5000)
@@ -147,5 +148,32 @@ def test_a_peak_on_a_baseline():
     t = rng.uniform(0, 10, (300, 1))
     truth = 5 * np.exp(-((t[:, 0] - 6.2) ** 2) / 2.5) + 1
     model = SymTreeRegressor().fit(t, truth + rng.normal(0, 0.03, 300))
-    assert model.n_terms_ == 2
+    assert model.n_terms_ == 1
     np.testing.assert_allclose(model.predict(t), truth, atol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("formula", "text"),
+    [
+        ("11 + 27*a**0.8", "27*a**0.8 + 11"),
+        ("b*(7*exp(-1.7*a) + exp(-0.3*a))", "7*b*exp(-1.7*a) + b*exp(-3*a/10)"),
+        ("9*exp(-17*exp(-1.3*a))", "9*exp(-17*exp(-1.3*a))"),
+        ("b + 3*Max(a - 2.7, 0)", "b + 3*max(a - 2.7, 0)"),
+        ("b**2 + a*b/(a + 1.7)", "b**2 + a*b/(a + 1.7)"),
+        ("a*(1 + b)**c", "a*(b + 1)**c"),
+        ("c*Min(a, b)", "c*min(a, b)"),
+    ],
+)
+def test_real_exponents_and_inner_constants_are_found_and_printed_plainly(formula, text):
+    X, y = sampled(law(formula), 0, seed=8, rows=150)
+    assert SymTreeRegressor().fit(X, y).text() == text
+
+
+def test_effort_searches_on_and_does_not_depend_on_the_processes():
+    X, y = sampled(law("a/(1 + 0.3*a**2.6)"), 0.01, seed=9, rows=40)
+    quick = SymTreeRegressor().fit(X, y)
+    with parallel_config("threading"):
+        deep = [SymTreeRegressor(effort=3, n_jobs=n_jobs).fit(X, y) for n_jobs in (1, 2)]
+    assert deep[0].text() == deep[1].text()
+    assert deep[0].n_nodes_ > quick.n_nodes_ + 10
+    assert deep[0].equations_.score.min() <= quick.equations_.score.min()

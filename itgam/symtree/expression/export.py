@@ -6,6 +6,7 @@ from typing import Any
 
 from itgam.symtree.expression.constants import simple_form
 from itgam.symtree.expression.functions import EXP
+from itgam.symtree.expression.reading import Binary, as_power, with_extremes
 from itgam.symtree.expression.terms import Factor, Sum
 
 _SYMBOL = re.compile(r"([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+))?")
@@ -19,11 +20,13 @@ def to_sympy(total: Sum, names: Sequence[str], digits: int | None = None) -> Any
     import sympy
 
     is_held = any(_would_overflow(factor) for term in total.walk() for factor in term.factors)
+    total = with_extremes(total)
     addends = [_number(total.constant, digits)]
     for term, weight in total.items():
-        parts = [sympy.Symbol(names[j]) ** sympy.Rational(k) for j, k in term.powers]
-        parts += [_factor(factor, names, digits) for factor in term.factors]
-        parts += [_number(weight, digits)] * (weight != 1)
+        parts = [sympy.Symbol(names[j]) ** _exponent(k, digits) for j, k in term.powers]
+        parts += [_factor(as_power(factor), names, digits) for factor in term.factors]
+        if weight != 1:
+            parts.append(_number(weight, digits))
         addends.append(sympy.Mul(*parts[::-1], evaluate=not is_held))
     return sympy.Add(*filter(None, addends), evaluate=not is_held)
 
@@ -38,14 +41,18 @@ def to_latex(expression: Any) -> str:
     return sympy.latex(expression, symbol_names=names, mul_symbol="dot" if has_words else None)
 
 
-def _factor(factor: Factor, names: Sequence[str], digits: int | None) -> Any:
+def _factor(factor: Factor | Binary, names: Sequence[str], digits: int | None) -> Any:
     import sympy
 
+    if isinstance(factor, Binary):
+        operation = {"min": sympy.Min, "max": sympy.Max, "power": sympy.Pow}[factor.name]
+        sides = (to_sympy(side, names, digits) for side in (factor.left, factor.right))
+        return operation(*sides) ** _exponent(factor.power, digits)
     argument = to_sympy(factor.inner, names, digits)
     value = (
         sympy.exp(argument, evaluate=False) if _would_overflow(factor) else factor.function.to_sympy(argument)
     )
-    return value ** sympy.Rational(factor.power)
+    return value ** _exponent(factor.power, digits)
 
 
 def _would_overflow(factor: Factor) -> bool:
@@ -59,6 +66,19 @@ def _number(value: float, digits: int | None) -> Any:
     if simple := simple_form(value):
         size = sympy.Rational(simple.numerator, simple.denominator) * sympy.pi**simple.pi_power
         return size if value > 0 else -size
+    return _decimal(value, digits)
+
+
+def _exponent(value: float, digits: int | None) -> Any:
+    import sympy
+
+    is_fraction = 4 * value % 1 == 0 or 3 * value % 1 == 0
+    return sympy.Rational(round(12 * value), 12) if is_fraction else _decimal(value, digits)
+
+
+def _decimal(value: float, digits: int | None) -> Any:
+    import sympy
+
     shortest = f"{value:.{digits}g}" if digits else repr(value)
     return sympy.Float(shortest, 15 if float(f"{float(shortest):.15g}") == float(shortest) else 17)
 

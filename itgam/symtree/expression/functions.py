@@ -1,4 +1,4 @@
-"""The transformation functions: their values, slopes, ranges and SymPy forms."""
+"""The transformation functions: their values, derivatives, ranges and SymPy forms."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -21,8 +21,8 @@ class Function(NamedTuple):
         From an array to an array, with NaN outside the domain.
     symbolic : callable, optional
         From a SymPy expression to a SymPy expression. Without it the function is printed by its name.
-    slope : callable, optional
-        The derivative. Without it, central differences are used.
+    derivative : callable, optional
+        Without it, central differences are used.
     image : callable, optional
         From arrays of lower and upper ends to the ends of the function's range, which are not finite where
         an interval holds a pole. Without it, each interval is probed on a grid.
@@ -31,7 +31,7 @@ class Function(NamedTuple):
     name: str
     evaluate: Callable[[Floats], Floats]
     symbolic: Callable[[Any], Any] | None = None
-    slope: Callable[[Floats], Floats] | None = None
+    derivative: Callable[[Floats], Floats] | None = None
     image: Callable[[Floats, Floats], Interval] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -39,12 +39,17 @@ class Function(NamedTuple):
         is_built_in = self == KNOWN.get(self.name)
         return (_built_in, (self.name,)) if is_built_in else (Function, tuple(self))
 
-    def slope_at(self, z: Floats) -> Floats:
+    def derivative_at(self, z: Floats) -> Floats:
         """The derivative at each of `z`."""
-        if self.slope:
-            return self.slope(z)
+        if self.derivative:
+            return self.derivative(z)
         step = 1e-6 * (np.abs(z) + 1e-3)
         return (self.evaluate(z + step) - self.evaluate(z - step)) / (2 * step)
+
+    def derivative_of_power(self, z: Floats, power: float) -> Floats:
+        """The derivative of the function raised to `power`, at each of `z`."""
+        derivative, power = self.derivative_at(z), float(power)
+        return derivative if power == 1 else power * self.evaluate(z) ** (power - 1) * derivative
 
     def image_of(self, low: Floats, high: Floats) -> Interval:
         """The ends of the function's range on each interval."""
@@ -100,9 +105,9 @@ def _sympy() -> Any:
     return sympy
 
 
-def _rising(name: str, evaluate: Any, slope: Any, symbolic: Any = None) -> Function:
+def _rising(name: str, evaluate: Any, derivative: Any, symbolic: Any = None) -> Function:
     symbolic = symbolic or (lambda z: getattr(_sympy(), name)(z))
-    return Function(name, evaluate, symbolic, slope, lambda low, high: (evaluate(low), evaluate(high)))
+    return Function(name, evaluate, symbolic, derivative, lambda low, high: (evaluate(low), evaluate(high)))
 
 
 IDENTITY = _rising("id", np.asarray, np.ones_like, lambda z: z)
@@ -122,9 +127,12 @@ EXP = _rising("exp", np.exp, np.exp)
 TANH = _rising("tanh", np.tanh, lambda z: 1 - np.tanh(z) ** 2)
 ASIN = _rising("asin", np.arcsin, lambda z: (1 - z**2) ** -0.5)
 ATAN = _rising("atan", np.arctan, lambda z: 1 / (1 + z**2))
+#: max(z, 0). Thresholds are written with it, and so are min(a, b) = a − max(a − b, 0) and max(a, b).
+RAMP = _rising("max", lambda z: np.maximum(z, 0), lambda z: 1.0 * (z > 0), lambda z: _sympy().Max(z, 0))
 
+WAVES = (SIN, COS, TAN)
 PAPER_FUNCTIONS = (SIN, COS, TAN, SQRT, LOG, LOG1P)
-WIDE_FUNCTIONS = (*PAPER_FUNCTIONS, EXP, TANH, ASIN)
+WIDE_FUNCTIONS = (*PAPER_FUNCTIONS, EXP, TANH, ASIN, RAMP)
 KNOWN = {function.name: function for function in (IDENTITY, *WIDE_FUNCTIONS, ATAN)}
 
 

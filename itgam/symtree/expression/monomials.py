@@ -6,23 +6,22 @@ from functools import cache
 from itertools import combinations, combinations_with_replacement, product
 from math import comb
 
+from itgam.symtree import tuning
 from itgam.symtree.expression.terms import Term, monomial
-
-_MAX_COLUMNS = 10
-_MAX_SHORT = 500
-_MAX_POLYNOMIAL = 350
 
 
 def short_monomials(ranking: Sequence[int]) -> list[Term]:
     """The shortest products and ratios of the leading columns."""
-    columns = ranking[:_MAX_COLUMNS]
+    columns = ranking[: tuning.SIDE_COLUMNS]
     return [monomial((columns[i], k) for i, k in powers) for powers in _short_powers(len(columns))]
 
 
 def polynomial_terms(ranking: Sequence[int]) -> list[Term]:
     """The terms of a full polynomial in the leading columns, of as high a degree as the bound allows."""
-    columns = ranking[:_MAX_COLUMNS]
-    degrees = [degree for degree in range(1, 9) if comb(len(columns) + degree, degree) <= _MAX_POLYNOMIAL]
+    columns = ranking[: tuning.SIDE_COLUMNS]
+    degrees = [
+        degree for degree in range(1, 9) if comb(len(columns) + degree, degree) <= tuning.POLYNOMIAL_TERMS
+    ]
     products = (chosen for degree in degrees for chosen in combinations_with_replacement(columns, degree))
     return [monomial(Counter(chosen).items()) for chosen in products]
 
@@ -35,7 +34,7 @@ def _short_powers(count: int) -> list[tuple[tuple[int, int], ...]]:
         for chosen in combinations(range(count), size)
         for exponents in product((1, -1, 2, -2, 3, -3) if size == 1 else (1, -1, 2, -2), repeat=size)
     ]
-    return sorted(options, key=_length)[:_MAX_SHORT]
+    return sorted(options, key=_length)[: tuning.SHORT_MONOMIALS]
 
 
 def _length(powers: tuple[tuple[int, int], ...]) -> float:

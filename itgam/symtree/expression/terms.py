@@ -2,7 +2,7 @@
 
 An IT term t(∏ xⱼ^kⱼ) is a `Term` with powers alone, or with one `Factor` alone. The wider forms use the
 same three types: a term may have both, and a factor's argument is itself a `Sum`. They are tuples because
-the searches hash and compare them by the hundred thousand.
+the searches hash and compare them by the hundred thousand. Any number in them may be `Free`.
 """
 
 from __future__ import annotations
@@ -14,8 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.symtree.expression.free import as_number
 from itgam.symtree.expression.functions import Function
 
+#: The most memory for the values of powers and factors, on one set of rows.
 _CACHE_BYTES = 64e6
 
 
@@ -46,12 +48,21 @@ class Term(NamedTuple):
         """This term less one of its factors."""
         return Term(self.powers, self.factors[:position] + self.factors[position + 1 :])
 
+    def with_factor(self, position: int, factor: Factor) -> Term:
+        """This term with another factor at one position."""
+        return Term(self.powers, (*self.factors[:position], factor, *self.factors[position + 1 :]))
+
+    def without_column(self, column: int) -> Term:
+        """This term less its power of one column."""
+        return Term(tuple((j, k) for j, k in self.powers if j != column), self.factors)
+
     def times(self, other: Term, power: float = 1) -> Term:
         """This term multiplied by a power of another."""
         powers = _added_powers(self.powers, other.powers, power) if other.powers else self.powers
         if not other.factors:
             return Term(powers, self.factors)
-        mine, theirs = ([(f[:2], f.power) for f in term.factors] for term in (self, other))
+        mine = [((factor.function, factor.inner), factor.power) for factor in self.factors]
+        theirs = [((factor.function, factor.inner), factor.power) for factor in other.factors]
         return Term(
             powers, tuple(Factor(function, inner, k) for (function, inner), k in _added(mine, theirs, power))
         )
@@ -86,6 +97,26 @@ class Sum(NamedTuple):
         """Each term with its weight."""
         return zip(self.terms, self.weights, strict=True)
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether the sum is just one term, with no weight and no constant."""
+        return self.weights == (1,) and self.constant == 0
+
+    def addends(self) -> list[tuple[Term, float]]:
+        """Each term with its weight, after the constant, if there is one, as the weight of `ONE`."""
+        return [(ONE, self.constant), *self.items()] if self.constant else list(self.items())
+
+    def plus(self, term: Term, weight: float) -> Sum:
+        """The sum with one more term."""
+        return collected([*self.items(), (term, weight)], self.constant)
+
+    def without(self, position: int) -> Sum:
+        """The sum less one of its terms."""
+        before, after = slice(position), slice(position + 1, None)
+        return Sum(
+            self.terms[before] + self.terms[after], self.weights[before] + self.weights[after], self.constant
+        )
+
     def with_term(self, position: int, term: Term) -> Sum:
         """The sum with another term, of the same weight, at one position."""
         return self._replace(terms=(*self.terms[:position], term, *self.terms[position + 1 :]))
@@ -119,7 +150,7 @@ _added_powers = lru_cache(20_000)(_added)
 
 def monomial(exponents: Iterable[tuple[int, float]]) -> Term:
     """The interaction ∏ xⱼ^kⱼ, from pairs (j, kⱼ)."""
-    return Term(tuple(sorted((int(j), float(k)) for j, k in exponents if k)))
+    return Term(tuple(sorted((int(j), as_number(k)) for j, k in exponents if k)))
 
 
 def variable(column: int, exponent: float = 1) -> Term:
@@ -129,7 +160,7 @@ def variable(column: int, exponent: float = 1) -> Term:
 
 def applied(function: Function, argument: Term, scale: float = 1, shift: float = 0, power: float = 1) -> Term:
     """The term ``function(scale · argument + shift) ** power``."""
-    return wrapped(function, Sum((argument,), (float(scale),), float(shift)), power)
+    return wrapped(function, Sum((argument,), (as_number(scale),), as_number(shift)), power)
 
 
 def wrapped(function: Function, inner: Sum, power: float = 1) -> Term:
@@ -139,9 +170,9 @@ def wrapped(function: Function, inner: Sum, power: float = 1) -> Term:
 
 def collected(items: Iterable[tuple[Term, float]], constant: float = 0.0) -> Sum:
     """The sum of weighted terms, with like terms joined and weights of zero left out."""
-    weights = {ONE: float(constant)}
+    weights = {ONE: as_number(constant)}
     for term, weight in items:
-        weights[term] = weights.get(term, 0.0) + float(weight)
+        weights[term] = weights.get(term, 0.0) + as_number(weight)
     constant = weights.pop(ONE)
     kept = sorted((term for term in weights if weights[term]), key=lambda term: (len(term.factors), term))
     return Sum(tuple(kept), tuple(weights[term] for term in kept), constant)
@@ -175,11 +206,11 @@ class Values:
 
     def of_sum(self, total: Sum) -> Floats:
         """A sum's values. The array may be shared too."""
-        if total[1:] == ((1,), 0):
+        if total.is_bare:
             return self.of_term(total.terms[0])
-        values = np.full(len(self.X), total.constant)
+        values = np.full(len(self.X), float(total.constant))
         for term, weight in total.items():
-            values += weight * self.of_term(term)
+            values += float(weight) * self.of_term(term)
         return values
 
     def _part(self, part: Any) -> Floats:
@@ -192,8 +223,8 @@ class Values:
 
     def _compute(self, part: Any) -> Floats:
         if isinstance(part, Factor):
-            return part.function.evaluate(self.of_sum(part.inner)) ** part.power
+            return part.function.evaluate(self.of_sum(part.inner)) ** float(part.power)
         if len(part) > 1:
             return self._part(part[:-1]) * self._part(part[-1:])
         ((column, exponent),) = part
-        return self.X[:, column] ** exponent
+        return self.X[:, column] ** float(exponent)

@@ -1,17 +1,15 @@
 """Weighted least squares on scaled columns, shared by both searches."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from scipy.linalg import lapack
 
 from itgam.arrays import Floats
+from itgam.symtree import tuning
+from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.terms import Sum, Term, Values
-
-#: A fit is exact when its error is below this share of the target's root mean square.
-EXACT = 1e-12
-#: A column is a combination of others when less than this share of its squared length lies outside them.
-DEPENDENT = 1e-12
 
 
 class Sample:
@@ -41,18 +39,31 @@ class Sample:
         self.root = np.sqrt(self.weights)
         self.values = Values(self.X)
         self.target = (y - self.mean(y)) * self.root
-        self.floor = max(EXACT**2 * float(self.weights @ y**2), 1e-300)
+        self.floor = max(tuning.EXACT**2 * float(self.weights @ y**2), 1e-300)
+
+    def __reduce__(self) -> tuple[type, tuple[Floats, Floats, Floats]]:
+        # The cached values are not worth sending to another process.
+        return Sample, (self.X, self.y, self.weights)
 
     def mean(self, values: Floats) -> Floats:
         """The weighted mean over the rows, which are the last axis."""
         return values @ self.weights / self.n
 
-    def at_most(self, rows: int) -> "Sample":
+    def at_most(self, rows: int, seed: int = 0) -> "Sample":
         """This sample, or a fixed random part of it if it has more than `rows` rows."""
         if self.n <= rows:
             return self
-        kept = np.sort(np.random.default_rng(0).choice(self.n, rows, replace=False))
+        kept = np.sort(np.random.default_rng(seed).choice(self.n, rows, replace=False))
         return Sample(self.X[kept], self.y[kept], self.weights[kept])
+
+    def reweighted(self, factors: Floats) -> "Sample":
+        """The same rows, with their weights multiplied by `factors`."""
+        return Sample(self.X, self.y, self.weights * factors)
+
+    def unexplained(self, formula: Sum) -> float:
+        """The share of the target's variance that a formula leaves, 1 − R²."""
+        residuals = self.residuals(formula)
+        return float(residuals @ residuals) / max(float(self.target @ self.target), self.floor)
 
     def directions(self, columns: Floats) -> Floats:
         """Weight, centre and scale `columns` in place. One that is constant or undefined becomes zero."""
@@ -78,7 +89,7 @@ class Sample:
             return Sum(tuple(terms), (np.nan,) * len(terms), np.nan)
         weights, intercept = self.regress(columns)
         is_rounding = self.n * intercept**2 < self.floor / 100
-        return Sum(tuple(terms), tuple(weights.tolist()), 0.0 if is_rounding else intercept)
+        return Sum(tuple(terms), tuple(map(Free, weights)), 0.0 if is_rounding else Free(intercept))
 
     def residuals(self, formula: Sum) -> Floats:
         """The weighted errors of a formula."""
@@ -108,6 +119,22 @@ def _least_squares(matrix: Floats, target: Floats) -> Floats:
     return np.linalg.lstsq(matrix, target, 1e-13)[0]
 
 
+def projection(columns: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
+    """The least-squares weights of `columns`, an orthonormal basis of them, and the residuals.
+
+    The residuals are NaN if a column is not finite.
+    """
+    lengths = np.sqrt(squared_lengths(columns))
+    if not len(columns) or len(columns) > len(target) or not np.isfinite(lengths).all():
+        return np.zeros(len(columns)), columns, target * np.nan if len(columns) else target
+    basis, triangle = orthonormal(columns / lengths.clip(1e-150)[:, None])
+    if np.abs(triangle.diagonal()).min() > 1e-11:
+        weights = lapack.dtrtrs(triangle, basis @ target)[0] / lengths
+    else:
+        weights = solved(columns, target)
+    return weights, basis, target - weights @ columns
+
+
 def orthonormal(directions: Floats) -> tuple[Floats, Floats]:
     """An orthonormal basis of the rows of `directions`, as rows, and the triangle of their QR factors."""
     if not len(directions):
@@ -115,28 +142,35 @@ def orthonormal(directions: Floats) -> tuple[Floats, Floats]:
     # LAPACK directly, because the wrappers cost more than the factorisation at these sizes.
     packed, reflectors, *_ = lapack.dgeqrf(directions.T)
     rank = len(reflectors)
-    return lapack.dorgqr(packed[:, :rank], reflectors)[0].T, np.triu(packed[:rank])
+    return lapack.dorgqr(packed[:, :rank], reflectors)[0].T, packed[:rank] * _upper(rank, packed.shape[1])
+
+
+@cache
+def _upper(rows: int, columns: int) -> Floats:
+    return np.triu(np.ones((rows, columns)))
 
 
 def gains(candidates: Floats, basis: Floats, residuals: Floats) -> Floats:
     """How far each unit-length candidate would cut the squares of `residuals`, orthogonal to `basis`."""
     outside = 1 - squared_lengths(candidates @ basis.T)
-    return (candidates @ residuals) ** 2 / np.where(outside > DEPENDENT, outside, np.inf)
+    return (candidates @ residuals) ** 2 / np.where(outside > tuning.DEPENDENT, outside, np.inf)
 
 
 def best_pairs(candidates: Floats, target: Floats, costs: Floats, count: int) -> list[tuple[int, ...]]:
     """Of all pairs of candidates, the `count` with the least n·log(sum of squares) + cost."""
     gram, along, squares = candidates @ candidates.T, candidates @ target, target @ target
-    lengths = np.where(gram.diagonal() > DEPENDENT, gram.diagonal(), np.nan)
-    slopes = gram / lengths[:, None]
-    outside = lengths - slopes * gram
-    left = squares - (along**2 / lengths)[:, None] - (along - slopes * along[:, None]) ** 2 / outside
+    lengths = np.where(gram.diagonal() > tuning.DEPENDENT, gram.diagonal(), np.nan)
+    coefficients = gram / lengths[:, None]
+    outside = lengths - coefficients * gram
+    left = squares - (along**2 / lengths)[:, None] - (along - coefficients * along[:, None]) ** 2 / outside
     # The costs are folded in as factors, which spares a logarithm for every pair.
     prices = np.exp(costs / len(target))
-    priced = np.where(outside > DEPENDENT, np.maximum(left / squares, 1e-12) * prices, np.inf)
+    priced = np.where(outside > tuning.DEPENDENT, np.maximum(left / squares, 1e-12) * prices, np.inf)
     partners = priced.argmin(axis=1) if len(priced) else np.empty(0, dtype=int)
     scores = len(target) * np.log(priced[np.arange(len(priced)), partners] * prices)
-    return list(dict.fromkeys(tuple(sorted([i, int(partners[i])])) for i in least(scores, 2 * count)))[:count]
+    # Each pair may come twice, once from each of its members.
+    pairs = (tuple(sorted([i, int(partners[i])])) for i in least(scores, 2 * count))
+    return list(dict.fromkeys(pairs))[:count]
 
 
 def least(scores: Floats, count: int = 200) -> list[int]:

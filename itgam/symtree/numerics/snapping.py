@@ -1,27 +1,35 @@
-"""Which simple values a fitted constant may take, and which simpler forms a factor may."""
+"""Which simple values a fitted number may take, and which simpler forms a factor may."""
 
 from collections.abc import Iterator
+from itertools import permutations
 from math import log
 
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.symtree import tuning
 from itgam.symtree.expression.constants import simple_near
+from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.functions import IDENTITY
-from itgam.symtree.expression.terms import Factor, Sum, Values, wrapped
+from itgam.symtree.expression.numbers import Number, free_numbers, has_free, with_one_fixed
+from itgam.symtree.expression.terms import Factor, Sum, Values, applied, collected, wrapped
 from itgam.symtree.numerics.least_squares import Sample
-from itgam.symtree.numerics.nonlinear import (
-    constants_of,
-    free_constants,
-    refined,
-    standard_errors,
-    with_constants,
-)
-
-_NEAR = 0.02
+from itgam.symtree.numerics.nonlinear import refitted, standard_errors
 
 
-def plausible_values(value: float, error: float, reach: float = 4, surcharge: float = 0) -> list[float]:
+def simple_values(number: Number, error: float) -> list[float]:
+    """The values at which a free number might be fixed, given its standard error."""
+    value = float(number.value)
+    if number.is_linear:
+        # Outer weights change with the units of the target, so they must not sway the choice of terms.
+        return [0.0]
+    if number.role == "exponent":
+        fractions = [round(value * parts) / parts for parts in (1, 2, 3, 4) if parts <= 2 or error < 0.01]
+        return list(dict.fromkeys([*fractions, 0.0]))
+    return [*_plausible(value, error, tuning.SNAP_REACH, 0), 0.0]
+
+
+def _plausible(value: float, error: float, reach: float, surcharge: float) -> list[float]:
     """The two likeliest simple constants within `reach` standard errors of `value`.
 
     A long constant lies near any estimate by chance, so the estimate's precision must pay for its length
@@ -38,50 +46,80 @@ def plausible_values(value: float, error: float, reach: float = 4, surcharge: fl
 
 def snapped_weights(formula: Sum, sample: Sample) -> Sum:
     """The formula with simple constants, outer weights included, wherever the data cannot tell them apart."""
-    free = free_constants(formula)
     residuals = sample.residuals(formula)
     squares = residuals @ residuals
-    is_exact = bool(squares <= sample.floor)
+    is_exact, refused = bool(squares <= sample.floor), set()
     while True:
-        constants, errors = constants_of(formula), standard_errors(formula, sample, free)
+        numbers, errors = free_numbers(formula), standard_errors(formula, sample)
         options = [
-            (errors[i] / abs(constants[i]), i, target)
-            for i in np.flatnonzero(errors > 0)
-            if constants[i]
-            for target in _targets(constants[i], errors[i], is_exact)[:1]
+            (error / abs(float(number.value)), position, target)
+            for position, (number, error) in enumerate(zip(numbers, errors, strict=True))
+            if error > 0 and float(number.value) and number not in refused
+            for target in _final_values(number, error, is_exact)[:1]
         ]
         if not options:
             return formula
-        _, position, constants[position] = min(options)
-        free[position] = False
-        trial = refined(with_constants(formula, constants), sample, free)
+        _, position, target = min(options)
+        trial = refitted(with_one_fixed(formula, position, target), sample)
         residuals = sample.residuals(trial)
-        allowance = sample.floor / 100 if is_exact else squares * 9 / sample.n
-        if residuals @ residuals <= squares + allowance:
+        # Three standard errors raise the sum of squares by 9/n of it.
+        if residuals @ residuals <= squares + (sample.floor / 100 if is_exact else squares * 9 / sample.n):
             formula, squares = trial, residuals @ residuals
+        else:
+            refused.add(numbers[position])
 
 
-def _targets(value: float, error: float, is_exact: bool) -> list[float]:
-    targets = plausible_values(value, error, reach=2.5, surcharge=3)
+def _final_values(number: Number, error: float, is_exact: bool) -> list[float]:
+    value, targets = float(number.value), []
+    if number.role != "exponent":
+        targets = _plausible(value, error, tuning.WEIGHT_REACH, tuning.WEIGHT_SURCHARGE)
     decimal = float(f"{value:.7g}")
-    return [*targets, decimal] if is_exact and abs(decimal - value) < 2.5 * error else targets
+    return [*targets, decimal] if is_exact and abs(decimal - value) < tuning.WEIGHT_REACH * error else targets
 
 
 def near_forms(formula: Sum, values: Values) -> Iterator[Sum]:
     """Shorter formulas that differ little over the rows, and that no snapped constant would reach."""
     for i, term in enumerate(formula.terms):
         for k, factor in enumerate(term.factors):
-            if (bracket := _nearly(factor, values.of_sum(factor.inner))) is not None:
+            for bracket in _nearly(factor, values.of_sum(factor.inner)):
                 yield formula.with_term(i, term.without(k).times(wrapped(IDENTITY, bracket, factor.power)))
+            for inner in _with_square(factor.inner):
+                yield formula.with_term(i, term.with_factor(k, factor._replace(inner=inner)))
 
 
-def _nearly(factor: Factor, z: Floats) -> Sum | None:
-    """A bracket without its negligible constant, or the tangent of a function that hardly bends."""
+def _with_square(total: Sum) -> Iterator[Sum]:
+    """a·t + b·t·q + c·t·q² as a·t·(1 + q·b/2a)², where b² is nearly 4ac."""
+    plain = {term: float(weight) for term, weight in total.items() if not term.factors and not has_free(term)}
+    for first, middle in permutations(plain, 2):
+        ratio = middle.times(first, -1)
+        last = middle.times(ratio)
+        if last in plain and first < last:
+            a, b, c = plain[first], plain[middle], plain[last]
+            if abs(b * b - 4 * a * c) < tuning.NEARLY * b * b:
+                rest = [(term, weight) for term, weight in total.items() if term not in (first, middle, last)]
+                square = first.times(applied(IDENTITY, ratio, Free(b / (2 * a)), 1, 2))
+                yield collected([*rest, (square, Free(a))], total.constant)
+
+
+def _nearly(factor: Factor, z: Floats) -> Iterator[Sum]:
+    """A bracket without a negligible addend or with equal weights tied, or a function's tangent."""
     function, inner, _ = factor
     if function == IDENTITY:
-        return inner._replace(constant=0.0) if 0 < abs(inner.constant) < _NEAR * np.abs(z).mean() else None
+        if 0 < abs(inner.constant) < tuning.NEARLY * np.abs(z).min():
+            yield inner._replace(constant=0.0)
+        yield from _tied(inner)
+        return
     middle = z.mean(keepdims=True)
-    height, slope = float(function.evaluate(middle)[0]), float(function.slope_at(middle)[0])
-    if np.abs(function.evaluate(z) - height - slope * (z - middle)).max() < _NEAR * abs(slope) * np.ptp(z):
-        return inner._replace(constant=inner.constant - float(middle[0]) + height / slope).divided(1 / slope)
-    return None
+    height, slope = float(function.evaluate(middle)[0]), float(function.derivative_at(middle)[0])
+    bend = np.abs(function.evaluate(z) - height - slope * (z - middle)).max()
+    if bend < tuning.NEARLY * abs(slope) * np.ptp(z):
+        shift = inner.constant - float(middle[0]) + height / slope
+        yield inner._replace(constant=Free(shift)).divided(1 / slope)
+
+
+def _tied(inner: Sum) -> Iterator[Sum]:
+    """1 + a·u + b·v as c + u + v, if a and b are nearly of one size."""
+    sizes = [abs(float(weight)) for weight in inner.weights if isinstance(weight, Free)]
+    if len(sizes) == len(inner.terms) > 1 and max(sizes) < (1 + 5 * tuning.NEARLY) * min(sizes):
+        signs = tuple(float(np.sign(weight)) for weight in inner.weights)
+        yield Sum(inner.terms, signs, inner.constant / Free(sizes[0]))

@@ -59,8 +59,8 @@ class FoldFit:
 
     def errors(self) -> Floats:
         """The error that each candidate would give if it alone were added."""
-        slopes = self.candidates @ (self.residuals * self.train)[..., None]
-        moved = self.candidates * (slopes * self._inverse_squares(self.candidates)[..., None])
+        products = self.candidates @ (self.residuals * self.train)[..., None]
+        moved = self.candidates * (products * self._inverse_squares(self.candidates)[..., None])
         moved -= self.residuals[:, None]
         return (np.abs(moved, out=moved) @ self.test[..., None]).max(axis=0)[:, 0]
 

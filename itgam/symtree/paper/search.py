@@ -11,7 +11,8 @@ from itgam.checks import check_number
 from itgam.errors import InputError
 from itgam.schema import stored
 from itgam.symtree.budget import Budget
-from itgam.symtree.expression.operators import Grammar, interaction, inverse_interaction, transformation
+from itgam.symtree.expression.grammar import Grammar
+from itgam.symtree.expression.operators import interaction, inverse_interaction, transformation
 from itgam.symtree.expression.terms import Term, variable
 from itgam.symtree.numerics.least_squares import Sample, squared_lengths
 from itgam.symtree.paper.folds import FoldFit
@@ -70,7 +71,7 @@ class PaperSearch:
     def __init__(self, sample: Sample, grammar: Grammar, settings: PaperSettings, budget: Budget) -> None:
         self.sample, self.grammar, self.settings, self.budget = sample, grammar, settings, budget
         self._weights: dict[frozenset[Term], dict[Term, float]] = {}
-        self._is_allowed = cache(lambda term: grammar.spells(term) and grammar.is_safe(term))
+        self._is_allowed = cache(lambda term: grammar.allows(term) and grammar.is_safe(term))
         self._empty = FoldFit.empty(sample, min(settings.folds, sample.n))
 
     def nodes(self, start: Sequence[Term] = ()) -> Iterator[tuple[Node, float]]:

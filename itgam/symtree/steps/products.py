@@ -1,70 +1,44 @@
 """Laws that are products: a sparse regression of log|y| on log|x| and on the logarithms of factors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.symtree import tuning
 from itgam.symtree.budget import Budget
+from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.functions import EXP, IDENTITY, LOG, SQRT
 from itgam.symtree.expression.monomials import short_monomials
-from itgam.symtree.expression.operators import Grammar, interaction_of
+from itgam.symtree.expression.numbers import has_free
+from itgam.symtree.expression.operators import interaction_of
 from itgam.symtree.expression.terms import ONE, Factor, Term, applied, monomial, variable, wrapped
+from itgam.symtree.numerics.factors import FactorLibrary
 from itgam.symtree.numerics.least_squares import Sample, best_pairs, least, orthonormal, squared_lengths
-from itgam.symtree.numerics.nonlinear import free_constants, refined
-from itgam.symtree.steps.factors import FactorLibrary, log_sizes
-
-_MAX_COLUMNS = 10
-_SCREEN_ROWS = 256
-_MAX_FACTORS = 3
-_FEW_ARGUMENTS = 150
-_WIDTH = 10
+from itgam.symtree.numerics.logarithms import PowerLaw, log_sizes
+from itgam.symtree.numerics.nonlinear import refitted
+from itgam.symtree.state import SearchState
 
 
-def _log_sample(sample: Sample) -> Sample | None:
-    """log|y|, weighted so that its errors are those of y to first order."""
-    kept = sample.y != 0
-    if kept.sum() < max(4, 0.8 * sample.n):
-        return None
-    size = np.abs(sample.y[kept]) / np.abs(sample.y).max()
-    return Sample(sample.X[kept], np.log(size), (sample.weights[kept] * size**2).clip(1e-100))
+def run(state: SearchState) -> None:
+    """Offer products of powers and of up to three factors, such as m/√(1 − v²/c²)."""
+    if state.grammar.wide:
+        search = _ProductSearch(state.sample, state.grammar, state.moves.ranking)
+        terms = dict.fromkeys(search.products(state.budget, state.is_thorough))
+        state.offer_best((state.sample.fit([term]) for term in terms), tuning.PRODUCTS_OFFERED)
 
 
-class ProductSearch:
-    """Finds terms of the form ∏ xⱼ^kⱼ · ∏ fᵢ(qᵢ)^eᵢ, where each qᵢ is a short monomial.
-
-    Parameters
-    ----------
-    sample : Sample
-    grammar : Grammar
-    ranking : sequence of int
-        The columns, the most relevant first.
-    """
-
-    def __init__(self, sample: Sample, grammar: Grammar, ranking: Sequence[int]) -> None:
-        self.grammar, self.logs = grammar, _log_sample(sample)
-        self.ranking = [j for j in ranking if j not in grammar.indicators]
-        rows = (self.logs or sample).X
-        self.columns = [j for j in self.ranking if rows[:, j].all()][: len(rows) // 3]
-
-    def power_laws(self) -> list[Term]:
-        """The rounded regression of log|y| on log|x|, with whole exponents and with halves."""
-        if self.logs is None or not self.columns:
-            return []
-        exponents, _ = self.logs.regress(log_sizes(self.logs.X.T[self.columns]))
-        whole = monomial(zip(self.columns, exponents.round(), strict=True))
-        return [
-            term for term in dict.fromkeys([whole, self._rounded(exponents)]) if self.grammar.spells(term)
-        ]
+class _ProductSearch(PowerLaw):
+    """Finds terms of the form ∏ xⱼ^kⱼ · ∏ fᵢ(qᵢ)^eᵢ, where each qᵢ is a short monomial."""
 
     def products(self, budget: Budget, thorough: bool = True) -> Iterator[Term]:
         """Products with one factor, then with two and three, found by a beam over a library of factors."""
         if self.logs is None:
             return
-        self.columns = self.columns[:_MAX_COLUMNS]
-        screen = self.logs.at_most(_SCREEN_ROWS)
-        arguments = self._arguments(self.logs)[: None if thorough else _FEW_ARGUMENTS]
+        self.columns = self.columns[: tuning.SIDE_COLUMNS]
+        screen = self.logs.at_most(tuning.SCREEN_ROWS)
+        arguments = self._arguments(self.logs)[: None if thorough else tuning.FEW_ARGUMENTS]
         if not arguments:
             return
         library = FactorLibrary(screen, self.grammar, arguments)
@@ -79,21 +53,21 @@ class ProductSearch:
         in_logs = logs.fit([applied(LOG, term.times(term)) for term in factors + columns])
         if not np.isfinite(in_logs.constant):
             return
-        if free_constants(in_logs).sum() > len(in_logs.terms) + 1:
-            in_logs = refined(in_logs, logs, steps=5)
+        if any(map(has_free, factors)):
+            in_logs = refitted(in_logs, logs, hasty=True)
         term = ONE
         for log_square, weight in list(in_logs.items())[: len(factors)]:
-            term = term.times(self._raised(interaction_of(log_square).factors[0], 2 * weight, logs))
+            term = term.times(self._raised(interaction_of(log_square).factors[0], 2 * float(weight), logs))
         rest = logs.y - log_sizes(logs.values.of_term(term))
         if np.isfinite(rest).all():
             exponents, _ = Sample(logs.X, rest, logs.weights).regress(log_sizes(logs.X.T[self.columns]))
-            yield term.times(self._rounded(exponents))
+            yield term.times(self.rounded(exponents))
 
     def _raised(self, factor: Factor, power: float, logs: Sample) -> Term:
         """A factor to the allowed power nearest to `power`."""
         function, inner, _ = factor
         if function == EXP:
-            return applied(EXP, inner.terms[0], power)
+            return applied(EXP, inner.terms[0], Free(power))
         values = logs.values.of_term(wrapped(function, inner))
         if function == IDENTITY and (values < 0).all():
             inner, values = inner.divided(-1), -values
@@ -102,14 +76,10 @@ class ProductSearch:
             function, inner, float(np.clip(round(abs(power) / step) * step, step, 4) * np.sign(power))
         )
 
-    def _rounded(self, exponents: Floats) -> Term:
-        steps = np.array([self.grammar.step(j) for j in self.columns])
-        return monomial(zip(self.columns, (exponents / steps).round() * steps, strict=True))
-
     def _arguments(self, logs: Sample) -> list[Term]:
         """The shortest monomials, and those along which log|y| curves most."""
         terms = dict.fromkeys(self._curved(logs) + short_monomials(self.ranking))
-        return [term for term in terms if self.grammar.spells(term) and self.grammar.is_safe(term)]
+        return [term for term in terms if self.grammar.allows(term) and self.grammar.is_safe(term)]
 
     def _curved(self, logs: Sample) -> list[Term]:
         """If y = p·f(q), the Hessian of log y in log x has rank one and points along the exponents of q."""
@@ -146,18 +116,18 @@ def _sparse_sets(
         scores = np.where(
             outside > 1e-11, screen.n * np.log(after) + costs + costs[list(chosen)].sum(), np.inf
         )
-        return {tuple(sorted([*chosen, i])): round(scores[i], 4) for i in least(scores, _WIDTH)}
+        return {tuple(sorted([*chosen, i])): round(scores[i], 4) for i in least(scores, tuning.PRODUCT_WIDTH)}
 
     # The two binomials of a ratio nearly cancel, so neither shows alone.
     binomials = library.binomials
     pairs = best_pairs(directions[binomials], target, costs[binomials], 2)
     sets: list[tuple[int, ...]] = [()]
-    for size in range(_MAX_FACTORS):
+    for size in range(tuning.MAX_FACTORS_BY_DEPTH[0]):
         found = {chosen: score for parent in sets for chosen, score in best_additions(parent).items()}
         # The first factor may be a compromise between two true ones, so each is swapped in turn.
         leaders = sorted(found, key=found.__getitem__)[:2]
         leaders += [tuple(binomials[list(pair)].tolist()) for pair in pairs if size == 1]
         for rest in dict.fromkeys(rest for chosen in leaders for rest in combinations(chosen, size)):
             found |= best_additions(rest) if rest not in sets else {}
-        sets = sorted(found, key=found.__getitem__)[: _WIDTH // (size + 1)]
+        sets = sorted(found, key=found.__getitem__)[: tuning.PRODUCT_WIDTH // (size + 1)]
         yield from sets

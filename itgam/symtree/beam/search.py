@@ -9,16 +9,14 @@ from itertools import accumulate, chain
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.symtree import tuning
+from itgam.symtree.beam.candidates import Batch, Candidates
+from itgam.symtree.beam.moves import Moves
+from itgam.symtree.beam.restarts import pruned_back, with_fitted_exponents
 from itgam.symtree.budget import Budget
 from itgam.symtree.expression.terms import Term
-from itgam.symtree.numerics.least_squares import DEPENDENT, least, orthonormal, squared_lengths
+from itgam.symtree.numerics.least_squares import least, orthonormal, squared_lengths
 from itgam.symtree.numerics.score import Score
-from itgam.symtree.steps.candidates import Block, Candidates
-from itgam.symtree.steps.moves import Moves
-from itgam.symtree.steps.restarts import pruned_back, with_fitted_exponents
-
-#: The search ends when this many more terms have not improved the score.
-PATIENCE = 2
 
 
 @dataclass(eq=False)
@@ -51,7 +49,7 @@ class Beam:
         self._levels: dict[int, list[_Node]] = defaultdict(list)
         self._seen: set[frozenset[Term]] = set()
         self._candidates = Candidates(score, moves)
-        self._started: list[Block] = []
+        self._started: list[Batch] = []
         self._admit(())
 
     def best_sets(self) -> list[tuple[Term, ...]]:
@@ -100,7 +98,7 @@ class Beam:
 
     def _start(self, starts: Iterable[Sequence[Term]]) -> None:
         starts = list(starts)
-        self._started.append(self._candidates.block(term for start in starts for term in start))
+        self._started.append(self._candidates.batch(term for start in starts for term in start))
         for start in starts:
             self._admit(tuple(dict.fromkeys(start)))
 
@@ -110,7 +108,7 @@ class Beam:
         for node in [best] if best.is_exact else nodes:
             size = len(node.terms)
             has_turn = node is best or expansions[size] < 2 * self.width
-            if not node.is_expanded and has_turn and size < len(best.terms) + PATIENCE:
+            if not node.is_expanded and has_turn and size < len(best.terms) + tuning.BEAM_PATIENCE:
                 return node
         return None
 
@@ -121,41 +119,42 @@ class Beam:
         shorter = [terms[:position] + terms[position + 1 :] for position in range(len(terms))]
         for rest in shorter if node in self._levels[len(terms)][:1] else ():
             self._admit(rest)
-        blocks = [
+        batchs = [
             self._candidates.first,
             *self._started,
             *map(self._candidates.near, terms),
-            self._candidates.block(self.moves.between(terms)),
+            self._candidates.batch(self.moves.between(terms)),
         ]
-        firsts = [0, *accumulate(len(block.costs) for block in blocks)]
+        firsts = [0, *accumulate(len(batch.costs) for batch in batchs)]
 
         def options(scores: Floats, kept: list[tuple[Term, ...]]) -> Iterator[tuple[tuple[Term, ...], float]]:
             for flat in least(scores.ravel()):
                 row, position = divmod(flat, firsts[-1])
-                block = bisect_right(firsts, position) - 1
-                yield (*kept[row], blocks[block].term(position - firsts[block])), scores[row, position]
+                batch = bisect_right(firsts, position) - 1
+                yield (*kept[row], batchs[batch].term(position - firsts[batch])), scores[row, position]
 
-        scores = self._forecast(node, blocks)
+        scores = self._forecast(node, batchs)
         if len(terms) < self.grammar.max_terms and not node.is_exact:
             self._admit_best(options(scores[:1], [terms]))
         self._admit_best(options(scores[1:], shorter))
 
-    def _forecast(self, node: _Node, blocks: list[Block]) -> Floats:
+    def _forecast(self, node: _Node, batchs: list[Batch]) -> Floats:
         """The score after adding each candidate (row 0), and after putting it in place of each term."""
         sample = self.sample
         # A term's dual is the direction in the node's span that is lost when that term is removed.
         duals = np.linalg.inv(node.triangle) if node.terms else node.triangle
         duals = np.vstack([np.zeros(len(duals)), duals / np.sqrt(squared_lengths(duals))[:, None]])
         probes = np.vstack([node.residuals, node.basis])
-        products = np.hstack([probes @ block.directions.T for block in blocks])
+        products = np.hstack([probes @ batch.directions.T for batch in batchs])
         freed, lost = duals @ products[1:], (duals @ (node.basis @ sample.target))[:, None]
         outside = 1 - squared_lengths(products[1:].T) + freed**2
         squares = node.residuals @ node.residuals
         after = squares + lost**2 - (products[0] + lost * freed) ** 2 / outside
         change = sample.n * np.log(np.maximum(after, sample.floor) / max(squares, sample.floor))
+        # The forecast is of the sum of squares, so an added term is charged what leaving rows out will cost.
         saved = np.array([-2, *map(self.score.cost, node.terms)])[:, None]
-        scores = node.score + change + np.concatenate([block.costs for block in blocks]) - saved
-        return np.where(outside > DEPENDENT, scores, np.inf)
+        scores = node.score + change + np.concatenate([batch.costs for batch in batchs]) - saved
+        return np.where(outside > tuning.DEPENDENT, scores, np.inf)
 
     def _admit_best(self, options: Iterator[tuple[tuple[Term, ...], float]]) -> None:
         """Fit the options, which come best first, while their forecast would earn them a place."""
@@ -166,7 +165,7 @@ class Beam:
                 return
             if (
                 frozenset(terms) not in self._seen
-                and self.grammar.spells(terms[-1])
+                and self.grammar.allows(terms[-1])
                 and self.grammar.is_safe(terms[-1])
             ):
                 fitted += 1
@@ -191,13 +190,12 @@ class Beam:
     def _fitted(self, terms: tuple[Term, ...]) -> _Node | None:
         """The node of these terms, unless they are too many, have a pole or depend on one another."""
         sample = self.sample
-        is_too_long = sum(term.size for term in terms) > self.grammar.max_terms or len(terms) > max(
-            sample.n - 2, 0
-        )
+        size = sum(term.size for term in terms)
+        is_too_long = size > self.grammar.max_terms or len(terms) > max(sample.n - 2, 0)
         if is_too_long or not all(map(self.grammar.is_safe, terms)):
             return None
         basis, triangle = orthonormal(sample.directions(sample.values.of_terms(terms)))
-        if (triangle.diagonal() ** 2 < DEPENDENT / 100).any():
+        if (triangle.diagonal() ** 2 < tuning.DEPENDENT / 100).any():
             return None
         residuals = sample.target - (basis @ sample.target) @ basis
         score = self.score.misfit(residuals, basis) + sum(map(self.score.cost, terms))

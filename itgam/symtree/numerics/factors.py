@@ -4,20 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from itgam.arrays import Floats
-from itgam.symtree.expression.functions import COS, EXP, IDENTITY, LOG1P, SIN, SQRT, TAN, TANH
-from itgam.symtree.expression.operators import Grammar
+from itgam.symtree import tuning
+from itgam.symtree.expression.free import Free
+from itgam.symtree.expression.functions import COS, EXP, IDENTITY, LOG1P, RAMP, SIN, SQRT, TAN, TANH
+from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.terms import Sum, Term, Values, applied, variable
 from itgam.symtree.numerics.least_squares import Sample
+from itgam.symtree.numerics.logarithms import log_sizes
 from itgam.symtree.numerics.score import Score
 
 _Z = variable(0)
-_MAX_RESCALED = 250
-
-
-def log_sizes(values: Floats) -> Floats:
-    """log|values|."""
-    return np.log(np.abs(values))
 
 
 class FactorLibrary:
@@ -40,7 +36,7 @@ class FactorLibrary:
 
     def __init__(self, sample: Sample, grammar: Grammar, arguments: Sequence[Term]) -> None:
         score, values = Score(sample), sample.values.of_terms(arguments)
-        units = np.abs(values[:_MAX_RESCALED]).max(axis=1)
+        units = np.abs(values[: tuning.RESCALED_ARGUMENTS]).max(axis=1)
         lengths = np.array([score.length(argument) for argument in arguments])
         self._entries: list[tuple[Term, Term, float]] = []
         blocks, costs = [], []
@@ -68,19 +64,21 @@ def _shapes(grammar: Grammar) -> list[Term]:
     shapes = [applied(IDENTITY, _Z, scale, 1) for scale in (1, -1)]
     for function in grammar.functions:
         scales = (1, 0.5, 2, np.pi, 2 * np.pi) if function in (SIN, COS) else (1,)
-        shapes += [applied(function, _Z, scale) for scale in scales if function not in (SQRT, TAN, LOG1P)]
+        shapes += [
+            applied(function, _Z, scale) for scale in scales if function not in (SQRT, TAN, LOG1P, RAMP)
+        ]
     if EXP in grammar.functions:
         shapes += [applied(IDENTITY, applied(EXP, _Z, rate), sign, 1) for rate in (1, -1) for sign in (1, -1)]
     return shapes
 
 
 def _rescaled_shapes(grammar: Grammar) -> list[Term]:
-    """Shapes whose scale is only a starting value. None is a simple constant, so each will be fitted."""
-    shapes = [applied(IDENTITY, _Z, scale, 1) for scale in (-0.95, -0.55, 2.1, 10.1)]
+    """Shapes with a free scale, for an argument whose greatest size is 1."""
+    shapes = [applied(IDENTITY, _Z, Free(scale), 1) for scale in (-0.95, -0.5, 2, 10)]
     if EXP in grammar.functions:
-        shapes += [applied(IDENTITY, applied(EXP, _Z, scale), -1, 1) for scale in (2.1, 6.1, -3.1)]
+        shapes += [applied(IDENTITY, applied(EXP, _Z, Free(scale)), -1, 1) for scale in (2, 6, -3)]
     if TANH in grammar.functions:
-        shapes.append(applied(TANH, _Z, 3.1))
+        shapes.append(applied(TANH, _Z, Free(3)))
     return shapes
 
 
@@ -88,5 +86,7 @@ def _filled(shape: Term, argument: Term, scale: float) -> Term:
     """A shape with ``scale · argument`` in place of its column."""
     factor = shape.factors[0]
     (term,), (weight,), constant = factor.inner
-    term, weight = (argument, weight * scale) if term == _Z else (_filled(term, argument, scale), weight)
-    return Term((), (factor._replace(inner=Sum((term,), (float(weight),), constant)),))
+    term, weight = (
+        (argument, weight * float(scale)) if term == _Z else (_filled(term, argument, scale), weight)
+    )
+    return Term((), (factor._replace(inner=Sum((term,), (weight,), constant)),))

@@ -6,14 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
-from itgam.symtree.expression.functions import IDENTITY, LOG, SQRT
+from itgam.symtree import tuning
+from itgam.symtree.expression.free import Free
+from itgam.symtree.expression.functions import EXP, IDENTITY, LOG, RAMP, SQRT
+from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.monomials import polynomial_terms, short_monomials
-from itgam.symtree.expression.operators import Grammar, interaction, inverse_interaction, transformation
-from itgam.symtree.expression.terms import ONE, Factor, Sum, Term, applied, variable
+from itgam.symtree.expression.operators import interaction, inverse_interaction, transformation
+from itgam.symtree.expression.terms import ONE, Factor, Term, applied, variable
 from itgam.symtree.numerics.least_squares import Sample, squared_lengths
-
-_MAX_PAIRED = 50
-_MAX_TRANSFORMED_PAIRS = 4
 
 
 def by_relevance(sample: Sample) -> list[int]:
@@ -40,14 +40,14 @@ class Moves:
     def __init__(self, grammar: Grammar, ranking: Sequence[int], with_logs: bool = False) -> None:
         self.grammar, self.ranking, self._with_logs = grammar, ranking, with_logs
         self.columns = [variable(j) for j in range(grammar.n_columns)]
-        self._leading = [variable(j) for j in ranking[:_MAX_PAIRED]]
+        self._leading = [variable(j) for j in ranking[: tuning.PAIRED_COLUMNS]]
 
     @cached_property
     def first_terms(self) -> list[Term]:
         """The terms on offer to every node: the columns, and what one or two operators make of them."""
         powers = [variable(j, k) for j in range(len(self.columns)) for k in (2, 3, -1, -2, 0.5, -0.5)]
-        squares = [variable(j, 2) for j in self.ranking[:_MAX_PAIRED]]
-        few = self._leading[:_MAX_TRANSFORMED_PAIRS]
+        squares = [variable(j, 2) for j in self.ranking[: tuning.PAIRED_COLUMNS]]
+        few = self._leading[: tuning.FEW_COLUMNS]
         terms = self.columns + powers + interaction(self._leading) + inverse_interaction(self._leading)
         terms += self._transformed(self.columns + squares + interaction(few) + inverse_interaction(few))
         if self.grammar.wide and len(self.columns) <= 3:
@@ -59,29 +59,29 @@ class Moves:
     def multipliers(self) -> list[Term]:
         """What any term may be multiplied by: a column or its inverse, and then a function of a column."""
         terms = [ONE.times(column, k) for column in self._leading for k in (1, -1)]
-        terms += self._transformed(self._leading[:8]) if self.grammar.wide else []
-        terms = [term for term in terms if self.grammar.spells(term) and self.grammar.is_safe(term)]
+        terms += self._transformed(self._leading[: tuning.SHAPED_COLUMNS]) if self.grammar.wide else []
+        terms = [term for term in terms if self.grammar.allows(term) and self.grammar.is_safe(term)]
         return sorted(terms, key=lambda term: len(term.factors))
 
     def polynomial(self) -> list[Term]:
         """The terms of a full polynomial."""
         logs = transformation(self._leading, [LOG] if self._with_logs else [])
-        return [term for term in polynomial_terms(self.ranking) + logs if self.grammar.spells(term)]
+        return [term for term in polynomial_terms(self.ranking) + logs if self.grammar.allows(term)]
 
     def additive(self) -> list[Term]:
         """The first terms that read one column and apply at most one function."""
         simple = (term for term in self.first_terms if len(term.factors) < 2 and len(term.columns) == 1)
-        return [term for term in dict.fromkeys(simple) if self.grammar.spells(term)]
+        return [term for term in dict.fromkeys(simple) if self.grammar.allows(term)]
 
     def library(self) -> list[Term]:
         """The first terms, and longer monomials too."""
         columns = [j for j in self.ranking if j not in self.grammar.indicators]
         terms = self.first_terms + self.polynomial() + short_monomials(columns)
-        return [term for term in dict.fromkeys(terms) if self.grammar.spells(term)]
+        return [term for term in dict.fromkeys(terms) if self.grammar.allows(term)]
 
     def near(self, term: Term) -> Iterator[Term]:
         """The terms one step from `term`, other than its products with the `multipliers`."""
-        yield from self._steps(term)
+        yield from self._exponents_moved(term)
         yield term.times(term)
         yield ONE.times(term, -1)
         if not term.factors:
@@ -96,10 +96,14 @@ class Moves:
         plain = [term for term in terms if not term.factors]
         return [a.times(b) for a, b in combinations(terms, 2)] + inverse_interaction(plain)
 
-    def _steps(self, term: Term) -> Iterator[Term]:
+    def _exponents_moved(self, term: Term) -> Iterator[Term]:
         """The term with one of its exponents changed."""
         for j, k in term.powers:
-            yield from (term.times(variable(j), change) for change in (-k, -2 * k, 0.5, -0.5, 1, -1, 2, -2))
+            rest = term.without_column(j)
+            yield rest
+            k = round(2 * k) / 2 if isinstance(k, Free) else k
+            for exponent in (-k, k + 0.5, k - 0.5, k + 1, k - 1, k + 2, k - 2):
+                yield rest.times(variable(j), exponent)
 
     def _in_place_of(self, factor: Factor) -> Iterator[Term]:
         function, inner, power = factor
@@ -108,10 +112,12 @@ class Moves:
             if function != IDENTITY:
                 yield argument
                 yield from self._transformed([argument])
-            products = (argument.times(column, k) for column in self._leading[:10] for k in (1, -1))
-            for other in (*self._steps(argument), *products):
+            products = (
+                argument.times(column, k) for column in self._leading[: tuning.SIDE_COLUMNS] for k in (1, -1)
+            )
+            for other in (*self._exponents_moved(argument), *products):
                 if other != ONE and not other.factors:
-                    yield Term((), (Factor(function, Sum((other,), *inner[1:]), power),))
+                    yield Term((), (Factor(function, inner.with_term(0, other), power),))
 
     def _transformed(self, arguments: Iterable[Term]) -> list[Term]:
         """The transformation operator, less what exponents or simpler terms already say."""
@@ -122,10 +128,10 @@ class Moves:
                 continue
             is_positive = all(box.low[j] >= 0 for j, _ in argument.powers)
             is_power = len(argument.powers) == 1 and argument.powers[0][1] != 1
-            same = (SQRT, LOG) if is_positive and is_power else (SQRT,) if is_positive else ()
+            same = [] if not is_positive else [SQRT, RAMP, LOG] if is_power else [SQRT, RAMP]
             terms += transformation([argument], [function for function in functions if function not in same])
             if is_positive and SQRT in functions:
                 terms.append(ONE.times(argument, 0.5))
-            if self.grammar.wide:
-                terms += [applied(function, argument, -1) for function in functions if function.name == "exp"]
+            if self.grammar.wide and EXP in functions:
+                terms.append(applied(EXP, argument, -1))
         return terms

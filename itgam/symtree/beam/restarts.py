@@ -9,15 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.symtree.expression.operators import Grammar
+from itgam.symtree import tuning
+from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.terms import Term, monomial
-from itgam.symtree.numerics.least_squares import DEPENDENT, Sample, best_pairs, orthonormal, squared_lengths
+from itgam.symtree.numerics.least_squares import Sample, best_pairs, orthonormal, projection, squared_lengths
+from itgam.symtree.numerics.marquardt import levenberg_marquardt
 from itgam.symtree.numerics.score import Score
-
-_ROWS = 500
-_MAX_PAIRED = 400
-_OVERGROWTH = 50
-_MAX_EXPONENTS = 40
 
 
 def pruned_back(sample: Sample, grammar: Grammar, pool: Sequence[Term]) -> Iterator[tuple[Term, ...]]:
@@ -25,11 +22,11 @@ def pruned_back(sample: Sample, grammar: Grammar, pool: Sequence[Term]) -> Itera
 
     Yields the best of all pairs of short terms, and then the set of each size up to ``grammar.max_terms``.
     """
-    sample = sample.at_most(_ROWS)
+    sample = sample.at_most(tuning.SIDE_ROWS)
     score = Score(sample)
     directions = sample.directions(sample.values.of_terms(pool))
     costs = np.array([score.cost(term) for term in pool])
-    shortest = np.argsort(costs, kind="stable")[:_MAX_PAIRED]
+    shortest = np.argsort(costs, kind="stable")[: tuning.PAIRED_TERMS]
     for pair in best_pairs(directions[shortest], sample.target, costs[shortest], 3):
         yield tuple(pool[shortest[i]] for i in pair)
     chosen = _forward(sample, directions, costs, lambda i: grammar.is_safe(pool[i]))
@@ -52,11 +49,14 @@ def _forward(sample: Sample, directions: Floats, costs: Floats, is_safe: Callabl
     chosen: list[int] = []
     basis, residuals = np.empty((0, sample.n)), sample.target
     along, outside = directions @ residuals, squared_lengths(directions)
-    while len(chosen) < min(_OVERGROWTH, sample.n // 4) and (squares := residuals @ residuals) > sample.floor:
-        share = along**2 / np.where(outside > DEPENDENT, outside, np.inf) / squares
+    while (
+        len(chosen) < min(tuning.OVERGROWTH, sample.n // 4)
+        and (squares := residuals @ residuals) > sample.floor
+    ):
+        share = along**2 / np.where(outside > tuning.DEPENDENT, outside, np.inf) / squares
         changes = sample.n * np.log(np.maximum(1 - share, 1e-12))
         best = int((changes + costs / 2).round(4).argmin())
-        if changes[best] > -4:
+        if changes[best] > -tuning.LEAST_GAIN:
             break
         if is_safe(best):
             new = directions[best] - (basis @ directions[best]) @ basis
@@ -72,51 +72,37 @@ def _forward(sample: Sample, directions: Floats, costs: Floats, is_safe: Callabl
 def with_fitted_exponents(
     sample: Sample, grammar: Grammar, terms: Sequence[Term]
 ) -> Iterator[tuple[Term, ...]]:
-    """Let the exponents of the positive columns vary freely, fit them by Gauss-Newton, and round them."""
+    """Let the exponents of the positive columns vary freely, fit them, and round them."""
     columns = sorted({j for term in terms for j in term.columns if grammar.box.low[j] > 0})
-    sample = sample.at_most(_ROWS)
-    if not 0 < len(terms) * len(columns) <= min(_MAX_EXPONENTS, sample.n / 4):
+    sample = sample.at_most(tuning.SIDE_ROWS)
+    if not 0 < len(terms) * len(columns) <= min(tuning.FITTED_EXPONENTS, sample.n / 4):
         return
     shifts = _exponent_shifts(sample, sample.values.of_terms(terms), np.log(sample.X.T[columns]))
     for steps in (np.ones(len(columns)), np.array([grammar.step(j) for j in columns])):
         moved = []
         for term, shift in zip(terms, shifts, strict=True):
             old = np.array([dict(term.powers).get(j, 0) for j in columns])
-            moved.append(
-                term.times(monomial(zip(columns, ((old + shift) / steps).round() * steps - old, strict=True)))
+            exponents = dict(term.powers) | dict(
+                zip(columns, ((old + shift) / steps).round() * steps, strict=True)
             )
-        yield tuple(term for term in dict.fromkeys(moved) if grammar.spells(term))
+            moved.append(Term(monomial(exponents.items()).powers, term.factors))
+        yield tuple(term for term in dict.fromkeys(moved) if grammar.allows(term))
 
 
 def _exponent_shifts(sample: Sample, values: Floats, logs: Floats) -> Floats:
     """Variable projection: the weights are solved for at each trial of the exponents."""
     logs = logs - logs.mean(axis=1, keepdims=True)
+    shape = len(values), len(logs)
 
-    def fitted(shifts: Floats) -> tuple[Floats, Floats, Floats]:
-        columns = values * np.exp(shifts @ logs)
-        basis, _ = orthonormal(sample.directions(columns.copy()))
-        return columns, basis, sample.target - (basis @ sample.target) @ basis
+    def residuals_at(shifts: Floats) -> tuple[Floats, Callable[[], Floats]]:
+        columns = np.vstack([np.ones(sample.n), values * np.exp(shifts.reshape(shape) @ logs)]) * sample.root
+        weights, basis, residuals = projection(columns, sample.y * sample.root)
 
-    shifts, damping = np.zeros((len(values), len(logs))), 1e-3
-    columns, basis, residuals = fitted(shifts)
-    for _ in range(20):
-        jacobian = ((columns * sample.regress(columns)[0][:, None])[:, None] * logs).reshape(-1, sample.n)
-        jacobian = (jacobian - sample.mean(jacobian)[:, None]) * sample.root
-        jacobian -= jacobian @ basis.T @ basis
-        gram, squares = jacobian @ jacobian.T, residuals @ residuals
-        if not 0 < gram.trace() < np.inf:
-            break
-        for _ in range(6):
-            ridge = (damping * squares + 1e-14 * gram.trace()) * np.eye(len(gram))
-            step = np.linalg.solve(gram + ridge, jacobian @ residuals).reshape(shifts.shape)
-            step /= max(1, np.abs(step).max())
-            trial = fitted(shifts + step)
-            if trial[2] @ trial[2] < squares:
-                break
-            damping *= 8
-        else:
-            break
-        shifts, (columns, basis, residuals), damping = shifts + step, trial, damping / 4
-        if np.abs(step).max() < 0.02 or residuals @ residuals > (1 - 1 / sample.n) * squares:
-            break
-    return shifts
+        def projected_jacobian() -> Floats:
+            rows = ((columns * weights[:, None])[1:, None] * logs).reshape(-1, sample.n)
+            return rows - rows @ basis.T @ basis
+
+        return residuals, projected_jacobian
+
+    start = np.zeros(len(values) * len(logs))
+    return levenberg_marquardt(residuals_at, start, sample.floor, hasty=True, longest_step=1).reshape(shape)

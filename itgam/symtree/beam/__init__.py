@@ -1,0 +1,1 @@
+"""The beam search over sums of terms whose inner constants stay as they are."""

@@ -1,0 +1,1 @@
+"""The search that changes any part of a formula, and then refits all its constants."""
