@@ -8,6 +8,7 @@ dependencies:
   - setuptools
   # GAMs
   - r-base >=4.5
+  - r-survival  # the tests' reference for Cox models
   - r-mgcv >=1.9_4
   - rpy2 >=3.6
   - distributed

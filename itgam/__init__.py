@@ -9,8 +9,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "GAMClassifier": "itgam.estimators.gam",
     "GAMRegressor": "itgam.estimators.gam",
+    "GAMSurvival": "itgam.estimators.gam",
     "HGHSClassifier": "itgam.estimators.hghs",
     "HGHSRegressor": "itgam.estimators.hghs",
+    "HGHSSurvival": "itgam.estimators.hghs",
     "InputError": "itgam.errors",
     "SymTreeClassifier": "itgam.estimators.symtree",
     "SymTreeRegressor": "itgam.estimators.symtree",

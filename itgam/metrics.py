@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from itgam.arrays import Floats
+from itgam.arrays import Floats, Ints
 
 THRESHOLD = 0.5
 LABELS = {
@@ -18,6 +18,10 @@ LABELS = {
     "rmsle": "RMSLE",
     "mape": "MAPE",
     "log_cosh": "Log-cosh",
+    "median_error": "Median absolute error",
+    "concordance": "Concordance",
+    "mean_auc": "Mean AUC of each class against the rest",
+    "share_right": "Accuracy",
     "auc": "AUC",
     "log_loss": "Log loss",
     "brier": "Brier score",
@@ -38,6 +42,46 @@ def amount_metrics(y: Floats, predicted: Floats, weights: Floats | None = None) 
 def class_metrics(y: Floats, probability: Floats, weights: Floats | None = None) -> dict[str, float]:
     """The same for a target of 0 and 1."""
     return _measure(_binary, y, probability, weights)
+
+
+def robust_metrics(y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
+    """The same for a target with wild values, which would decide R² by themselves."""
+    median = np.quantile(np.abs(predicted - y), 0.5, weights=weights, method="inverted_cdf")
+    scores = amount_metrics(y, predicted, weights)
+    return {"median_error": float(median)} | {name: scores[name] for name in ("mae", "r2", "rmse")}
+
+
+def several_class_metrics(y: Floats, probabilities: Floats, weights: Floats) -> dict[str, float]:
+    """The same for the codes of three or more classes, with a column of probabilities for each."""
+    return _measure(_several, y, probabilities, weights)
+
+
+def survival_metrics(time: Floats, event: Floats, risk: Floats, weights: Floats) -> dict[str, float]:
+    """Harrell's concordance: how often, of two rows, the one with the higher risk has the event first.
+
+    A pair counts if one is known to outlast the other. Equal risks count as half.
+    """
+    # A row that is censored at the time of an event has outlasted it.
+    stages = np.unique(np.column_stack([time, 1 - event]), axis=0, return_inverse=True)[1]
+    ranks = np.unique(risk, return_inverse=True)[1]
+    events, everyone = weights * event, np.zeros_like(ranks)
+    pairs, tied = (events @ _outlasting(groups, stages, weights) for groups in (everyone, ranks))
+    # A rank is below another if, at the first binary digit in which they differ, it has the 0.
+    agreeing = np.zeros(())
+    for digit in range(int(ranks.max()).bit_length()):
+        has_one = ranks >> digit & 1
+        agreeing += (events * has_one) @ _outlasting(ranks >> digit + 1, stages, weights * (1 - has_one))
+    return {"concordance": float((agreeing + tied / 2) / pairs) if pairs > 0 else np.nan}
+
+
+def _outlasting(groups: Ints, stages: Ints, weights: Floats) -> Floats:
+    """For each row, the weight of those in its group that reach a later stage."""
+    n_stages = stages.max() + 1
+    keys = groups * n_stages + stages
+    order = np.argsort(keys)
+    below = np.r_[0, np.cumsum(weights[order])]
+    first, end = np.searchsorted(keys[order], [keys + 1, (groups + 1) * n_stages])
+    return below[end] - below[first]
 
 
 def _measure(
@@ -84,4 +128,21 @@ def _binary(y: Floats, probability: Floats, w: Floats) -> dict[str, Any]:
         "recall": tp / (tp + fn),
         "f1": 2 * tp / (2 * tp + fp + fn),
         "matthews": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
+    }
+
+
+def _several(y: Floats, probabilities: Floats, w: Floats) -> dict[str, Any]:
+    from sklearn import metrics
+
+    is_class = y[:, None] == np.arange(probabilities.shape[1])
+    aucs = [
+        metrics.roc_auc_score(rows, column, sample_weight=w)
+        for rows, column in zip(is_class.T, probabilities.T, strict=True)
+        if rows.any() and not rows.all()
+    ]
+    return {
+        "log_loss": -w @ np.log(probabilities[is_class].clip(min=np.finfo(float).eps)),
+        "share_right": w @ (probabilities.argmax(axis=1) == y),
+        "mean_auc": np.mean(aucs) if aucs else np.nan,
+        "brier": w @ ((probabilities - is_class) ** 2).sum(axis=1),
     }

@@ -21,6 +21,7 @@ smooth.construct.kept.smooth.spec <- function(object, data, knots) {
   object$bs.dim <- object$df <- ncol(term$X)
   object$rank <- term$rank
   object$null.space.dim <- term$null_dim
+  if (any(term$sp > 0)) object$no.rescale <- TRUE # a given smoothing parameter is for the penalty as it is
   class(object) <- "kept.smooth"
   object
 }

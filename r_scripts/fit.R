@@ -1,8 +1,9 @@
 # One GAM. Terms arrive as matrices under made-up names, so no text of the user's reaches R.
 
-# `terms` is a list of list(X) for parametric terms, followed by list(X, S, rank, null_dim) for penalised ones.
+# `terms` is a list of list(X) for parametric terms, followed by list(X, S, rank, null_dim, sp) for penalised ones.
 # `family` is R code from itgam's own classes. `options` are further arguments of `fitter`.
 fit_gam <- function(terms, y, weights, offset, family, n_predictors, fitter, options) {
+  terms <- lapply(terms, padded, family = eval(str2lang(family)))
   data <- data.frame(w = weights, o = offset)
   data$y <- y
   labels <- if (any(offset != 0)) "offset(o)" else "1"
@@ -27,16 +28,33 @@ fit_gam <- function(terms, y, weights, offset, family, n_predictors, fitter, opt
       invokeRestart("muffleWarning")
     }
   )
+  real <- rep(TRUE, length(fit$coefficients))
+  for (smooth in fit$smooth) real[smooth$last.para + 1 - seq_len(sum(smooth$xt$n_pads))] <- FALSE
   list(
-    coefficients = fit$coefficients, covariance = fit$Vp, wider_covariance = if (is.null(fit$Vc)) fit$Vp else fit$Vc,
-    edf = fit$edf, scale = fit$sig2,
+    coefficients = fit$coefficients[real], covariance = fit$Vp[real, real],
+    wider_covariance = (if (is.null(fit$Vc)) fit$Vp else fit$Vc)[real, real],
+    edf = fit$edf[real], test_edf = as.numeric(fit$edf1[real]), scale = fit$sig2,
     r_squared = c(tests$r.sq, NaN)[1],
     shape = if (is.null(fit$family$getTheta)) numeric() else fit$family$getTheta(TRUE),
     parametric_p = as.numeric(tests$pTerms.pv), penalised_p = as.numeric(tests$s.pv),
-    residuals = as.numeric(residuals(fit)), warnings = warnings, smoothing = as.numeric(fit$sp),
+    residuals = as.numeric(residuals(fit)), warnings = warnings,
+    smoothing = as.numeric(if (is.null(fit$full.sp)) fit$sp else fit$full.sp),
     # bam says that it converged whenever it ends.
     converged = as.numeric(if (fitter == "bam") !isTRUE(fit$iter >= fit$control$maxit) else !isFALSE(fit$converged))
   )
+}
+
+# In cox.ph and multinom, mgcv 1.9 can stop with an error if a penalty has rank 1, as that of s(x, k = 3) has.
+# So such a penalty also gets a column of zeros, which changes neither the fit nor its REML score.
+padded <- function(term, family) {
+  for (i in which(inherits(family, "general.family") & term$rank == 1)) {
+    term$X <- cbind(term$X, 0)
+    term$S <- lapply(term$S, function(S) rbind(cbind(S, 0), 0))
+    term$S[[i]][ncol(term$X), ncol(term$X)] <- max(term$S[[i]])
+    term$rank[i] <- 2
+    term$n_pads <- sum(term$n_pads, 1)
+  }
+  term
 }
 
 # k.check() for one smooth. It reads nothing of a model but these parts.

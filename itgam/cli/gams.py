@@ -8,11 +8,14 @@ from itgam.cli import output
 from itgam.cli.checks import check_test_columns
 from itgam.cli.inputs import describe_inputs, read_rows
 from itgam.cli.options import Job, Reading
+from itgam.cli.targets import described
+from itgam.data.targets import holds_lifetimes
 from itgam.data.writing import csv_bytes
 from itgam.errors import InputError
 from itgam.estimators.holdout import HeldOut, Rows, held_out
-from itgam.estimators.inference import holds_classes, infer_family
+from itgam.estimators.inference import class_family, holds_classes, infer_family
 from itgam.estimators.inputs import given_rows
+from itgam.gam.families import get_family
 
 _FORMULA = "formula.itgam"
 
@@ -26,18 +29,28 @@ def prepare(job: Job, reading: Reading) -> tuple[Rows, Rows | None]:
         job.out, job.force, output.MODEL, output.REPORT, "contrasts.csv", *[_FORMULA] * job.formula
     )
     rows, test_rows = read_rows(job.table, job.test, job.target, job.weights, reading)
+    rows, test_rows = described(rows, job), test_rows and described(test_rows, job)
     check_test_columns(rows, test_rows, job.test)
     return rows, test_rows
 
 
-def estimator(make: Maker, parameters: dict[str, Any], rows: Rows) -> Any:
+def estimator(make: Maker, parameters: dict[str, Any], rows: Rows, job: Job) -> Any:
     """The estimator that the options ask for. A family that they leave open is inferred."""
     parameters = dict(parameters)
     family = parameters.pop("family")
     if family == "auto":
         family, reason = _inferred_family(make, parameters, rows)
         output.say(f"Family: {family}, because {reason}. Choose another with --family.")
-    return _with_parameters(make(family), parameters)
+    chosen = get_family(family)
+    if chosen.is_survival != bool(job.event):
+        raise InputError(
+            "--event and the cox family go together. Name the event's column, and no other family."
+        )
+    # Successes are no classes, though their family is that of two classes.
+    chosen = chosen.for_trials() if parameters["trials"] else chosen
+    if job.formula and not chosen.has_mean:
+        raise InputError(f"A {chosen.name} model cannot be written as a formula. Leave out --formula.")
+    return _with_parameters(make(chosen.name), parameters)
 
 
 def deliver(model: Any, rows: Rows, test_rows: Rows | None, job: Job, reading: Reading) -> None:
@@ -75,8 +88,10 @@ def _with_parameters(model: Any, parameters: dict[str, Any]) -> Any:
 
 
 def _inferred_family(make: Maker, parameters: dict[str, Any], rows: Rows) -> tuple[str, str]:
-    if holds_classes(rows.y, parameters["exposure"] is not None):
-        return "binomial", "the target holds classes"
+    if holds_lifetimes(rows.y):
+        return "cox", "the target is the time to an event"
+    if holds_classes(rows.y, bool(parameters["exposure"] or parameters["trials"])):
+        return class_family(rows.y)
     regressor = _with_parameters(make("gaussian"), parameters)
     with warnings.catch_warnings(action="ignore"):  # the fit itself will give them
         return infer_family(regressor, given_rows(regressor, *rows))

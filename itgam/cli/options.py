@@ -52,6 +52,13 @@ class Job:
 
     table: TableFile
     target: Target
+    event: Annotated[
+        str | None,
+        Option(help="A column that is 1 if the target's time ended in an event, and 0 if censored."),
+    ] = None
+    ordered: Annotated[
+        str | None, Option(help="The target's classes, from the lowest to the highest.", metavar="A,B,C")
+    ] = None
     test: TestFile = None
     weights: Weights = None
     out: Folder = None

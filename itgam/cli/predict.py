@@ -53,9 +53,7 @@ def predict(
     frame = read(
         table, replace(reading, categorical=[*(reading.categorical or ()), *as_text]), predictor.columns
     )
-    result = frame[[]].assign(
-        row=frame.index, **_predictions(fitted, predictor.response.classes, frame, std_error)
-    )
+    result = frame[[]].assign(row=frame.index, **_predictions(fitted, predictor.response, frame, std_error))
     if interval is not None:
         precisions = frame[find_column(frame, weights)] if weights else None
         result = result.join(fitted.predict_interval(frame, interval, precisions))
@@ -73,10 +71,15 @@ def predict(
         write_table(result, sys.stdout)
 
 
-def _predictions(fitted: Any, classes: tuple[object, ...], frame: Any, std_error: bool) -> dict[str, Any]:
+def _predictions(fitted: Any, response: Any, frame: Any, std_error: bool) -> dict[str, Any]:
     columns = {"prediction": fitted.predict(frame)}
+    classes, labels = response.classes, response.labels.tolist()
+    if len(classes) > 2:
+        probabilities, errors = fitted.predict_proba(frame, return_std=True)
+        columns |= {f"probability_{name}": probabilities[:, labels.index(name)] for name in classes}
+        return columns | {f"std_error_{name}": errors[:, labels.index(name)] for name in classes if std_error}
     if classes:
-        columns["probability"] = fitted.predict_proba(frame)[:, 1]
+        columns["probability"] = fitted.predict_proba(frame)[:, labels.index(classes[1])]
         output.say(f"The probability is that of {classes[1]!r}.")
     if std_error:
         predict_mean = fitted.predict_proba if classes else fitted.predict

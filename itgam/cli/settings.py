@@ -29,6 +29,10 @@ class Model:
     family: Annotated[str, _model(f"{', '.join(_FAMILIES)}, or auto to infer it.")] = "auto"
     offset: Annotated[str | None, _model("A column to add to the linear predictor.")] = None
     exposure: Annotated[str | None, _model("A column whose logarithm is the offset.")] = None
+    trials: Annotated[str | None, _model("A column of trials, out of which the target counts successes.")] = (
+        None
+    )
+    positive_class: Annotated[str | None, _model("Which of two classes to model. Else the second.")] = None
     kinds: Annotated[
         list[str] | None,
         _model(
@@ -53,6 +57,7 @@ class Model:
         return asdict(self) | {
             "offset": self.offset and find_column(X, self.offset),
             "exposure": self.exposure and find_column(X, self.exposure),
+            "trials": self.trials and find_column(X, self.trials),
             "kinds": kinds or None,
         }
 

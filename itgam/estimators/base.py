@@ -42,7 +42,7 @@ STORED = ("model_", "n_features_in_", "feature_names_in_", "classes_")
 
 @dataclass(repr=False, eq=False)
 class BaseGAM(BaseEstimator):
-    """The parameters and methods of all four estimators. `GAMRegressor` documents the parameters."""
+    """The parameters and methods of all the GAM estimators. `GAMRegressor` documents the parameters."""
 
     family: str = "gaussian"
     _: KW_ONLY
@@ -118,6 +118,7 @@ class BaseGAM(BaseEstimator):
         """Each term's ``effect`` on the linear predictor, with its ``std_error`` and 95% band.
 
         A numeric feature has `points` rows with its value in ``x``. A factor has a row for each ``level``.
+        A multinomial model has those rows for each ``class`` but the reference class.
         """
         return tables.effect_table(self._model, points)
 
@@ -146,6 +147,7 @@ class BaseGAM(BaseEstimator):
             ``lower`` to ``upper``. Where its exponential is a rate, odds or hazard ratio, also ``ratio``,
             ``ratio_lower`` and ``ratio_upper``. Last come the ``rows`` and any ``exposure`` behind each
             value. The row ``"(base)"`` has every feature at its reference, and an exposure of 1.
+            A multinomial model has these rows for each ``class``, against the reference class.
         """
         check_level(level)
         return contrast_table(self._model, at or {}, reference or {}, level)
@@ -153,7 +155,7 @@ class BaseGAM(BaseEstimator):
     def contributions(self, X: Any) -> pd.DataFrame:
         """A column for each term, ``intercept``, and any ``offset``. A row sums to `predict_link`.
 
-        Each term averages zero over the training rows.
+        Each term averages zero over the training rows. A multinomial model has them for each class.
         """
         return contribution_table(self._model, prediction_frame(self, X))
 
@@ -206,7 +208,8 @@ class BaseGAM(BaseEstimator):
         ----------
         kind : str
             ``"effects"`` or ``"concurvity"``; after a selection also ``"search"``. With `X` and `y`,
-            ``"residuals"`` or ``"predictions"``, and for a classifier ``"roc"`` or ``"calibration"``.
+            ``"residuals"`` or ``"predictions"``, and for a classifier ``"roc"`` or ``"calibration"``. Three
+            or more classes have only ``"predictions"`` and ``"calibration"``, and a time ``"survival"``.
         X, y : optional
             Rows to check the model on.
         """
@@ -227,6 +230,7 @@ class BaseGAM(BaseEstimator):
         """
         from itgam.hybrid.distil import distil
 
+        self._model.response.need_mean("A formula")
         check_number("max_terms", max_terms, 1)
         formula = distil(self._model, self._training_rows("to_formula"), max_terms)
         vars(formula).update({name: value for name, value in vars(self).items() if name.endswith("_in_")})
@@ -310,33 +314,46 @@ class BaseGAM(BaseEstimator):
         return tags
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Regressor(RegressorMixin):
     """Prediction of a mean."""
+
+    trials: str | int | None = None
 
     def predict(self: Any, X: Any, return_std: bool = False) -> Any:
         """The expected target, and with `return_std` also the standard error of that expectation."""
         mean, error = self._mean(X, return_std)
-        return (mean, error) if return_std else mean
+        response = self._model.response
+        trials = response.n_trials(prediction_frame(self, X)) if response.trials else 1
+        return (mean * trials, error * trials) if return_std else mean * trials
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Classifier(ClassifierMixin):
-    """Prediction of one of two classes."""
+    """Prediction of a class."""
+
+    positive_class: Any = None
 
     def decision_function(self: Any, X: Any) -> Floats:
-        """The log odds of ``classes_[1]``."""
-        return self.predict_link(X)
+        """The log odds of ``classes_[1]``. With more than two classes, the log probability of each."""
+        response = self._model.response
+        if len(response.classes) > 2:
+            return np.log(self.predict_proba(X).clip(min=np.finfo(float).tiny))
+        return self.predict_link(X) * (1 if response.classes[1] == self.classes_[1] else -1)
 
     def predict_proba(self: Any, X: Any, return_std: bool = False) -> Any:
-        """Each class's probability, and with `return_std` also their standard error, which is the same."""
-        mean, error = self._mean(X, return_std)
-        probabilities = self._model.response.family.probabilities(mean)
-        return (probabilities, error) if return_std else probabilities
+        """The probability of each of ``classes_``, and with `return_std` also their standard errors.
+
+        Two classes have the same standard error, so it is given once.
+        """
+        model, eta = self._model, self.predict_link(X)
+        response, family = model.response, model.response.family
+        probabilities = response.probabilities(family.link.inverse(eta))
+        if not return_std:
+            return probabilities
+        errors = family.probability_errors(eta, model.covariances(prediction_frame(self, X)))
+        return probabilities, errors if errors.ndim == 1 else response.by_label(errors)
 
     def predict(self: Any, X: Any) -> np.ndarray:
-        """The likelier class."""
+        """The likeliest class."""
         return self._model.response.predict(self.predict_link(X))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags

@@ -6,6 +6,7 @@ from typing import Any, Self
 from itgam.cluster.jobs import run_all
 from itgam.errors import InputError
 from itgam.estimators.base import STORED, BaseGAM, Classifier, Regressor
+from itgam.estimators.survival import Survival
 from itgam.estimators.training import read_training
 from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
@@ -61,9 +62,10 @@ class GAMRegressor(Regressor, _GAM):
 
     Parameters
     ----------
-    family : {"gaussian", "poisson", "gamma", "negative_binomial", "tweedie", "beta", "quasibinomial", "auto"}
-        The link is the identity for the Gaussian, the logit for shares, and else the log. ``"auto"`` chooses
-        from the target, as the command does.
+    family : str
+        ``"gaussian"`` or ``"student_t"``, with the identity link; ``"poisson"``, ``"negative_binomial"``,
+        ``"gamma"`` or ``"tweedie"``, with the log; ``"binomial"``, ``"quasibinomial"`` or ``"beta"``, with
+        the logit. ``"auto"`` chooses from the target, as the command does.
     basis : {"adaptive", "dissertation"}
         ``"adaptive"`` suits each term to its column: it transforms long tails, sets codes such as -999 apart,
         shrinks rare levels, and holds curves level beyond the data. Concurvity then allows for chance, and
@@ -74,6 +76,9 @@ class GAMRegressor(Regressor, _GAM):
         The largest basis size. A smooth starts at 10 or fewer, and grows while its residuals call for it.
     offset, exposure : str or int, optional
         A column of `X` to add to the linear predictor, the exposure as its logarithm. It is not a feature.
+    trials : str or int, optional
+        A column of `X` out of which the target counts successes, for the binomial or quasibinomial family.
+        ``predict`` then gives the expected successes.
     strict : bool, optional
         Whether a new level or a new gap is an error in ``predict``. Otherwise it gets the average effect,
         with a warning. By default only ``basis="dissertation"`` is strict.
@@ -103,18 +108,40 @@ class GAMRegressor(Regressor, _GAM):
 @stored("GAMClassifier", *STORED)
 @dataclass(repr=False, eq=False)
 class GAMClassifier(Classifier, _GAM):
-    """A logistic GAM for two classes. Its parameters and attributes are those of `GAMRegressor`.
+    """A GAM for classes. Its other parameters and attributes are those of `GAMRegressor`.
+
+    Parameters
+    ----------
+    family : {"auto", "binomial", "multinomial", "ordinal"}
+        By default, three or more classes are ordinal if they are an ordered pandas category, and else
+        multinomial. The reference class is then the first category, or the first label in sorted order.
+    positive_class : optional
+        Of two classes, the one whose log odds the effects and ``predict_link`` give. By default the second.
 
     Attributes
     ----------
-    classes_ : ndarray of shape (2,)
-        The labels in sorted order. Effects are on the log odds of the second.
+    classes_ : ndarray
+        The labels in sorted order, which is that of the columns of ``predict_proba``.
     """
 
-    family: str = "binomial"
+    family: str = "auto"
 
 
-def gam_for(family: str) -> GAMRegressor | GAMClassifier:
+@stored("GAMSurvival", *STORED)
+@dataclass(repr=False, eq=False)
+class GAMSurvival(Survival, _GAM):
+    """A Cox model with smooth effects. Its parameters and attributes are those of `GAMRegressor`.
+
+    ``y`` has two columns: the time, and then 1 if it ended in the event or 0 if it is censored. It may also
+    be scikit-survival's record array. Sample weights must be whole numbers, which count rows.
+    """
+
+    family: str = "cox"
+
+
+def gam_for(family: str) -> _GAM:
     """The GAM estimator of a family."""
     chosen = get_family(family)
+    if chosen.is_survival:
+        return GAMSurvival()
     return (GAMClassifier if chosen.has_classes else GAMRegressor)(chosen.name)

@@ -21,6 +21,7 @@ from itgam.errors import InputError, ItgamError
 from itgam.estimators.base import STORED, BaseGAM, Classifier, Regressor
 from itgam.estimators.hghs_settings import checked_plan, checked_rules
 from itgam.estimators.study import Study, Tick
+from itgam.estimators.survival import Survival
 from itgam.estimators.training import read_training
 from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
@@ -179,7 +180,7 @@ class _HGHS(SelectorMixin, BaseGAM):
         DataFrame
             ``constraint`` is ``"max_concurvity"`` or ``"max_features"``, and ``limit`` is its value. Then
             come the ``features``, their ``score`` and largest ``concurvity``, whether they are ``certified``,
-            and with test rows ``test_r2`` and ``test_rmse``, or ``test_auc`` and ``test_log_loss``.
+            and with test rows the family's two main metrics, such as ``test_r2`` and ``test_rmse``.
             `itgam.plots.plot_tradeoff` draws it.
         """
         for limit in limits:
@@ -266,7 +267,7 @@ class HGHSRegressor(Regressor, _HGHS):
 
     Parameters
     ----------
-    family, basis, kinds, max_k, offset, exposure, strict, n_jobs, client, timeout, verbose
+    family, basis, kinds, max_k, offset, exposure, trials, strict, n_jobs, client, timeout, verbose
         As for `GAMRegressor`.
     max_concurvity : float
         The largest share of a feature's effect that the other features may be able to explain.
@@ -324,18 +325,28 @@ class HGHSRegressor(Regressor, _HGHS):
 @stored("HGHSClassifier", *STORED, "selection_", explanation_="_stored_explanation")
 @dataclass(repr=False, eq=False)
 class HGHSClassifier(Classifier, _HGHS):
-    """Select a logistic GAM for two classes. Its parameters and attributes are those of `HGHSRegressor`.
+    """Select a GAM for classes. Its parameters and attributes are those of `HGHSRegressor`.
 
-    Attributes
-    ----------
-    classes_ : ndarray of shape (2,)
-        The labels in sorted order. Effects are on the log odds of the second.
+    `family`, `positive_class` and ``classes_`` are as for `GAMClassifier`.
     """
 
-    family: str = "binomial"
+    family: str = "auto"
 
 
-def selector_for(family: str, **settings: Any) -> HGHSRegressor | HGHSClassifier:
+@stored("HGHSSurvival", *STORED, "selection_", explanation_="_stored_explanation")
+@dataclass(repr=False, eq=False)
+class HGHSSurvival(Survival, _HGHS):
+    """Select a Cox model. Its parameters and attributes are those of `HGHSRegressor`.
+
+    ``y`` is as for `GAMSurvival`.
+    """
+
+    family: str = "cox"
+
+
+def selector_for(family: str, **settings: Any) -> _HGHS:
     """The HGHS estimator of a family."""
     chosen = get_family(family)
+    if chosen.is_survival:
+        return HGHSSurvival(**settings)
     return (HGHSClassifier if chosen.has_classes else HGHSRegressor)(chosen.name, **settings)

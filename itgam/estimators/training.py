@@ -8,14 +8,15 @@ from typing import Any
 from sklearn.base import is_classifier
 
 from itgam.checks import check_choice, check_number
-from itgam.data.columns import as_numbers, describe_column
-from itgam.data.targets import two_classes
+from itgam.data.columns import as_numbers
+from itgam.data.targets import lifetimes
 from itgam.errors import InputError
-from itgam.estimators.inference import infer_family
+from itgam.estimators.inference import class_family, infer_family, rate_advice
 from itgam.estimators.inputs import Given, column_name, column_names, given_rows
+from itgam.estimators.responses import response_for
 from itgam.estimators.workers import check_workers
 from itgam.gam.encoding import Choices, Training, encode_training
-from itgam.gam.families import FAMILIES, get_family
+from itgam.gam.families import get_family
 from itgam.gam.response import Response
 from itgam.gam.terms import get_kind
 
@@ -36,7 +37,7 @@ def read_training(
     check_workers(estimator)
     check_number("max_k", estimator.max_k, 3)
     check_choice("basis", estimator.basis, BASES)
-    given = given_rows(estimator, X, y, sample_weight)
+    given = given_rows(estimator, X, _target(estimator, y), sample_weight)
     named = {column_name(estimator, column): kind for column, kind in (estimator.kinds or {}).items()}
     choices = Choices(
         {name: get_kind(name, kind) for name, kind in named.items()},
@@ -47,14 +48,17 @@ def read_training(
     given, notes = _with_exposure(estimator, given)
     family = estimator.family
     if family == AUTO and is_classifier(estimator):
-        family = "binomial"
+        family = class_family(given.y).family
     elif family == AUTO:
         family, reason = infer_family(estimator, given)
         notes.append(f"The family is {family}, because {reason}.")
-    training = encode_training(*given, _response(estimator, family, given), choices)
+    response = response_for(estimator, get_family(family), given)
+    notes += rate_advice(response, given)
+    given, dropped = _per_trial(given, response)
+    training = encode_training(*given, response, choices)
     for caution in training.cautions:
         warnings.warn(caution, stacklevel=3)
-    return replace(training, assumptions=(*notes, *training.assumptions))
+    return replace(training, assumptions=(*notes, *dropped, *training.assumptions))
 
 
 def _with_exposure(estimator: Any, given: Given) -> tuple[Given, list[str]]:
@@ -70,18 +74,19 @@ def _with_exposure(estimator: Any, given: Given) -> tuple[Given, list[str]]:
     return Given(given.frame[kept], given.y[kept], given.weights[kept], given.n_dropped), [note]
 
 
-def _response(estimator: Any, family_name: str, given: Given) -> Response:
-    family = get_family(family_name)
-    classes: tuple[object, ...] = ()
-    if is_classifier(estimator):
-        choices = [name for name, other in FAMILIES.items() if other.has_classes]
-        check_choice("family for a classifier called", family.name, choices)
-        estimator.classes_ = two_classes(given.y)
-        classes = tuple(estimator.classes_.tolist())
-    if estimator.exposure is not None and not family.takes_exposure:
-        raise InputError(f"An exposure needs a family with a log link, such as poisson, not {family.name}.")
-    offset, exposure = (
-        None if name is None else describe_column(given.frame, column_name(estimator, name), "number")
-        for name in (estimator.offset, estimator.exposure)
-    )
-    return Response(str(given.y.name), family, classes, offset, exposure)
+def _target(estimator: Any, y: Any) -> Any:
+    """`y` with one value for each row, if the estimator and its family agree on what it is."""
+    is_survival = hasattr(estimator, "predict_survival")
+    if is_survival != (estimator.family != AUTO and get_family(estimator.family).is_survival):
+        raise InputError("The cox family goes with HGHSSurvival and GAMSurvival, and they take no other.")
+    return lifetimes(y) if is_survival else y
+
+
+def _per_trial(given: Given, response: Response) -> tuple[Given, list[str]]:
+    """The rows with shares for their successes, less those that had no trial, and a note on them."""
+    y, weights = response.per_trial(*given[:3])
+    kept = weights > 0
+    if kept.all():
+        return given._replace(y=y, weights=weights), []
+    note = f"Dropped {(~kept).sum():,} rows with no trials."
+    return Given(given.frame[kept], y[kept], weights[kept], given.n_dropped), [note]

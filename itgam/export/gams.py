@@ -29,10 +29,15 @@ def gam_program(model: FittedGAM, tolerance: float, language: Language) -> Progr
     writer = _Writer(
         language, tolerance * unit, language.undefined if model.is_strict else language.number(0)
     )
-    parts = [language.number(model.intercept)]
-    for term in model.terms:
-        effect = term.basis.times(term.coefficients[:, None])
-        parts.append(language.step(term.name, writer.term(term, effect)))
+    predictors = {"": model}
+    if model.response.family.n_predictors > 1:
+        predictors = {f" for {name}": part for name, part in model.by_class().items()}
+    parts = []
+    for suffix, predictor in predictors.items():
+        parts.append([language.number(float(predictor.intercept))])
+        for term in predictor.terms:
+            effect = term.basis.times(term.coefficients[:, None])
+            parts[-1].append(language.step(term.name + suffix, writer.term(term, effect)))
     novel = "no number" if model.is_strict else "the average effect"
     remarks = [
         f"A GAM from itgam {__version__}: {model.response.family.describe(model.shape)}.",
@@ -43,8 +48,9 @@ def gam_program(model: FittedGAM, tolerance: float, language: Language) -> Progr
     example |= {
         c.name: value for c, value in ((model.response.offset, 0.0), (model.response.exposure, 1.0)) if c
     }
+    example |= {model.response.trials.name: 1.0} if model.response.trials else {}
     appendix = refit_script(model) if isinstance(language, R) else ""
-    return Program(outputs_of(model.response, [parts], language), remarks, example, appendix)
+    return Program(outputs_of(model.response, parts, language), remarks, example, appendix)
 
 
 @dataclass

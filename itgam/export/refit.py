@@ -34,6 +34,10 @@ def refit_script(model: FittedGAM) -> str:
             reason = f"mgcv has no literal form of the {term.kind.name} term of {term.name}."
             return function("refit", "data, weights = 1", [f"stop({r.quoted(reason)})"])
         script.add(f"v{number}", term, spelling)
+    if script.ridges and response.family.n_predictors > 1:
+        return function(
+            "refit", "data, weights = 1", ['stop("mgcv has no literal form of a shrunk gap in multinom.")']
+        )
     offsets = [r.variable(response.offset)] if response.offset else []
     offsets += [f"log({r.variable(response.exposure)})"] if response.exposure else []
     if offsets:
@@ -58,14 +62,24 @@ def _refit(model: FittedGAM, script: "_Script") -> str:
     target = f"column(data, {r.quoted(response.name)})"
     y = f"as_number({target})"
     if response.classes:
-        y = f"match(as_category({target}), {vector(r.quoted(label(c)) for c in response.classes)}) - 1"
+        y = f"match(as_category({target}), {vector(r.quoted(label(c)) for c in response.classes)})"
+        y += "" if response.family.is_ordered else " - 1"
     usable = f"!is.na({target}) & weights > 0"
-    if response.exposure:
-        usable += f" & column(data, {r.quoted(response.exposure.name)}) > 0"
+    if size := response.exposure or response.trials:
+        usable += f" & column(data, {r.quoted(size.name)}) > 0"
+    weight, caveats = "data$.weight", []
+    if response.trials:
+        trials = f"as_number(column(data, {r.quoted(response.trials.name)}))"
+        y, weight = f"{y} / {trials}", f"{weight} * {trials}"
+    if response.family.is_survival:
+        usable = f"!is.na({target}) & !is.na(weights)"
+        caveats.append("As in mgcv's cox.ph, pass the events as the weights: 1, or 0 where censored.")
+    terms = " +\n      ".join(script.labels or ["1"])
+    formulas = [f"y ~ {terms}", *[f"~ {terms}"] * (response.family.n_predictors - 1)]
     # For least squares gam and bam have one optimum, and gam finds it whatever the target's units.
     fitter = "gam" if response.family.is_least_squares else model.method
     arguments = [
-        "y ~ " + " +\n      ".join(script.labels or ["1"]),
+        f"list({', '.join(formulas)})" if len(formulas) > 1 else formulas[0],
         f'family = {response.family.r_call}, data = d, weights = w, method = "{"f" * (fitter == "bam")}REML"',
     ]
     for name, items in (("knots", script.knots), ("paraPen", script.ridges)):
@@ -73,11 +87,11 @@ def _refit(model: FittedGAM, script: "_Script") -> str:
     body = [
         "library(mgcv)",
         f"data$.weight <- weights\ndata <- data[{usable}, , drop = FALSE]",
-        f"d <- prepare(data)\nd$y <- {y}\nd$w <- data$.weight",
+        f"d <- prepare(data)\nd$y <- {y}\nd$w <- {weight}",
         f"{fitter}(\n  " + ",\n  ".join(arguments) + "\n)",
     ]
     caveat = "itgam also joins copied rows into weights, and softens a separated target. This does neither."
-    return f"{comment([caveat], '#')}\n{function('refit', 'data, weights = 1', body)}"
+    return f"{comment([*caveats, caveat], '#')}\n{function('refit', 'data, weights = 1', body)}"
 
 
 @dataclass

@@ -79,3 +79,8 @@ def spans(widths: list[int], start: int = 0) -> list[slice]:
     """Where blocks of these widths lie when they are side by side."""
     edges = np.cumsum([start, *widths]).tolist()
     return [slice(*pair) for pair in pairwise(edges)]
+
+
+def by_predictor(*arrays: Floats) -> list[tuple[Floats, ...]]:
+    """Each linear predictor's column of these arrays. With one predictor, that is the arrays themselves."""
+    return list(zip(*(np.atleast_2d(array.T) for array in arrays), strict=True))

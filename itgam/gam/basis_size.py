@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from itgam.gam.algebra import by_predictor
 from itgam.gam.design import Design
 from itgam.gam.mgcv import Estimates
 from itgam.gam.terms.base import Growth, Residuals
@@ -19,7 +20,10 @@ class BasisSizeRule:
         """The terms whose k should change after this fit, with the new k."""
         design, table = self._design, self._design.table
         working = table.family.linearise(table.y, fit.linear_predictor, table.weights, fit.shape)
-        residuals = Residuals(fit.residuals, *working, cache(lambda: table.shuffled_rows(ks)))
+        shuffled_rows = cache(lambda: table.shuffled_rows(ks))
+        residuals = [
+            Residuals(fit.residuals, own, weights, shuffled_rows) for own, weights in by_predictor(*working)
+        ]
         raised, edfs = {}, {}
         for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
             # Of the curve alone, without the level for missing values, and in the predictor that uses most.
@@ -27,7 +31,13 @@ class BasisSizeRule:
             if k == design.largest_k(j) or j in self._settled:
                 continue
             feature, effect = table.features[j], design.effect(j, k, fit.coefficients[span])
-            growth = feature.kind.growth(feature, k, edfs[j], effect, residuals)
+            verdicts = [
+                feature.kind.growth(feature, k, float(edf.sum()), own_effect, own)
+                for (edf, own_effect), own in zip(
+                    by_predictor(fit.edf[span][: k - 1], effect), residuals, strict=True
+                )
+            ]
+            growth = min(verdicts, key=[Growth.NEEDED, Growth.TRIAL, Growth.ENOUGH].index)
             if growth is Growth.TRIAL:
                 self._trials.setdefault(j, k)
             if growth is not Growth.ENOUGH:

@@ -17,7 +17,7 @@ def cautions(table: Table) -> tuple[str, ...]:
     """A sentence on each feature that the dissertation's model cannot handle."""
     sentences = []
     for feature in sorted(table.features, key=lambda feature: feature.name):
-        if table.family.has_classes and _separates(feature, table):
+        if table.family.has_classes and table.family.has_mean and _separates(feature, table):
             sentences.append(
                 f"{feature.name} alone separates the classes perfectly. Its effect is then infinite and its "
                 "p-value near 1, so no selection takes it. Check whether it is derived from the target."

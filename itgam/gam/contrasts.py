@@ -24,6 +24,9 @@ def contrast_table(
     model: FittedGAM, at: Mapping[str, Any], reference: Mapping[str, Any], level: float = 0.95
 ) -> pd.DataFrame:
     """See `itgam.GAMRegressor.contrasts`."""
+    if model.response.family.n_predictors > 1:
+        tables = {name: contrast_table(part, at, reference, level) for name, part in model.by_class().items()}
+        return pd.concat(tables, names=["class"]).reset_index("class").reset_index(drop=True)
     names = [term.name for term in model.terms]
     for name in (*at, *reference):
         if name not in names:
@@ -42,7 +45,7 @@ def contrast_table(
         combination[:, span] = term.basis(x) - base[:, span]
         combinations.append(combination)
         labels.append(_labels(term, profile, x, origin, is_banded=term.name not in at))
-    if model.response.family.has_intercept:
+    if model.response.family.has_mean:  # a hazard or a cut point would be needed to read any other base
         labels.insert(0, pd.DataFrame({"feature": [BASE]}))
         combinations.insert(0, base)
     table = pd.concat(labels or [pd.DataFrame()], ignore_index=True)

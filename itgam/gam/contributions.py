@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from itgam.errors import InputError
 from itgam.gam.model import FittedGAM
 
 # What ranks a contribution as a reason. Only those above zero count.
@@ -11,6 +12,9 @@ DIRECTIONS = {"both": np.abs, "up": np.positive, "down": np.negative}
 
 def contribution_table(model: FittedGAM, frame: pd.DataFrame) -> pd.DataFrame:
     """A column for each term, then ``intercept``, and ``offset`` if the model has one or an exposure."""
+    if model.response.family.n_predictors > 1:
+        tables = {name: contribution_table(part, frame) for name, part in model.by_class().items()}
+        return pd.concat(tables, axis=1, names=["class"])
     parts = {term.name: term.effect(term.values(frame, model.is_strict)) for term in model.terms}
     others = {"intercept": np.full(len(frame), model.intercept)}
     if model.response.offset or model.response.exposure:
@@ -24,6 +28,11 @@ def contribution_table(model: FittedGAM, frame: pd.DataFrame) -> pd.DataFrame:
 
 def reason_table(model: FittedGAM, frame: pd.DataFrame, count: int, direction: str) -> pd.DataFrame:
     """For each row, the features that moved it most from the average row, and by how much."""
+    if model.response.family.n_predictors > 1:
+        raise InputError(
+            "Reasons rank the parts of one score, and this model has one for each class. "
+            "contributions() gives them all."
+        )
     names = np.array([term.name for term in model.terms], dtype=object)
     effects = contribution_table(model, frame).to_numpy()[:, : len(names)]
     strengths = DIRECTIONS[direction](effects)

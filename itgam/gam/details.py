@@ -1,5 +1,6 @@
 """What is computed for the final model only. This runs on a worker."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -11,6 +12,7 @@ from itgam.gam.basis import Basis
 from itgam.gam.concurvity import among
 from itgam.gam.design import Design
 from itgam.gam.fitting import Fit, fit_job, solve
+from itgam.gam.survival import Hazard
 from itgam.gam.table import Subset, Table
 from itgam.rbridge import session
 
@@ -25,6 +27,8 @@ class Details:
         For each measure, how far the row's term explains the column's.
     k_checks : array (terms, 2)
         The k-index and its p-value. NaN where a term has none.
+    hazard : Hazard or None
+        For the time to an event.
     """
 
     fit: Fit
@@ -34,6 +38,7 @@ class Details:
     k_checks: Floats
     null_deviance: float
     versions: dict[str, str]
+    hazard: Hazard | None = None
 
 
 def details_job(
@@ -58,7 +63,13 @@ def fit_in_detail(design: Design, subset: Subset, sizes: dict[int, int] | None, 
         np.reshape(checks, (len(subset), 2)),
         _null_deviance(design, fit, null),
         {name: text for name, (text,) in session.call("versions").items()},
+        table.family.hazard(table.y, solution.linear_predictor, table.weights, _effects(design, fit)),
     )
+
+
+def _effects(design: Design, fit: Fit) -> Iterator[Floats]:
+    for (j, k), span in zip(fit.sizes.items(), design.spans(fit.sizes), strict=True):
+        yield design.effect(j, k, np.array(fit.coefficients[span]))
 
 
 def _null_deviance(design: Design, fit: Fit, null: Fit | None) -> float:

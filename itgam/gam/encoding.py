@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pandas as pd
 
 from itgam.arrays import Floats
@@ -96,23 +95,21 @@ def encode_training(
     """Encode rows that all have a target and a weight above zero. `n_dropped` others had no target."""
     roles = {column.name: "is the offset" for column in (response.offset, response.exposure) if column}
     left_out = dict.fromkeys(choices.keep_out, "kept out") | roles
+    left_out |= {response.trials.name: "counts the trials"} if response.trials else {}
     _check_size(len(frame), frame.shape[1] - len(left_out), 0)
     if len(y) < 3:
         raise InputError(
             f"Only {len(y)} sample(s) have a value for the target {y.name!r}. A GAM needs more rows."
         )
     target = response.encode(y)
-    if np.ptp(target) == 0:
-        raise InputError(
-            f"The target {y.name!r} is constant, so there is nothing to predict. Check the column."
-        )
+    response.family.check_target(str(y.name), target)
     factors = [name for name, kind in choices.kinds.items() if kind.is_categorical]
     columns, unusable = describe_columns(
         frame.drop(columns=list(left_out)),
         factors,
         keep={*choices.kinds, *choices.forced},
         keep_row_numbers=not choices.is_adaptive,
-        target=target,
+        target=target if target.ndim == 1 else target[:, 0],
     )
     if not columns:
         reasons = "; ".join(f"{name!r}: {why}" for name, why in list((left_out | unusable).items())[:10])
@@ -124,7 +121,9 @@ def encode_training(
     sources: dict[str, Source] = {column.name: column for column in columns}
     training = Training(table, response, sources, left_out | unusable, n_dropped, copies(table, len(y)))
     if choices.is_adaptive:
-        wild = () if response.family.has_classes else wild_target(y, target)
+        family = response.family
+        is_exposed = family.has_mean and not (family.has_classes or family.is_robust or response.trials)
+        wild = wild_target(y, target) if is_exposed else ()
         return _adapted(replace(training, cautions=training.cautions + wild), columns, choices)
     return replace(training, cautions=training.cautions + cautions(table))
 

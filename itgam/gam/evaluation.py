@@ -7,10 +7,14 @@ import pandas as pd
 
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column
-from itgam.data.targets import sample_weights, target_series
+from itgam.data.targets import lifetimes, sample_weights, target_series
 from itgam.errors import InputError
 from itgam.gam.families import Family
 from itgam.gam.response import Response
+from itgam.gam.survival import Hazard, RiskSets
+
+_RISK_GROUPS = ("Lowest third of risk", "Middle third", "Highest third")
+_ROWS_AVERAGED = 500  # evenly spread over a group's risks, they give its mean curve to about 0.001
 
 
 class Predictor(Protocol):
@@ -32,25 +36,29 @@ class Predictor(Protocol):
 def prediction_table(
     model: Predictor, frame: pd.DataFrame, y: Any, rows: Bools | None = None, sample_weight: Any = None
 ) -> pd.DataFrame:
-    """The ``observed`` target, ``predicted`` mean, its ``link`` and the ``weight`` of rows with a target."""
-    y, weights = target_series(y, frame), sample_weights(sample_weight, frame)
+    """The ``observed`` target, ``predicted`` mean, its ``link`` and the ``weight`` of rows with a target.
+
+    Successes are given as shares, weighted by their trials. A family may add columns of its own, and one with
+    several predictors has no ``link``.
+    """
+    response, family = model.response, model.response.family
+    y = target_series(lifetimes(y) if family.is_survival else y, frame)
+    weights = sample_weights(sample_weight, frame)
     used = y.notna().to_numpy() & (weights > 0) & (True if rows is None else rows)
+    if response.trials:
+        used[used] = response.n_trials(frame[used]) > 0
     if not used.any():
         raise InputError("No row has both a target and values that the model knows. Check the test table.")
     eta = model.linear_predictor(frame[used])
-    columns = {
-        "observed": model.response.encode(y[used]),
-        "predicted": model.response.family.link.inverse(eta),
-        "link": eta,
-        "weight": weights[used],
-    }
-    return pd.DataFrame(columns, frame.index[used])
+    y, weights = response.per_trial(frame[used], y[used], weights[used])
+    columns = family.prediction_columns(response.encode(y), family.link.inverse(eta))
+    link = {"link": eta} if eta.ndim == 1 else {}
+    return pd.DataFrame(columns | link | {"weight": weights}, frame.index[used])
 
 
 def table_metrics(table: pd.DataFrame, family: Family) -> dict[str, float]:
     """The metrics of a `prediction_table`."""
-    observed, predicted, weights = (table[name].to_numpy() for name in ("observed", "predicted", "weight"))
-    return family.metrics(observed, predicted, weights)
+    return family.table_metrics(table)
 
 
 def held_out_metrics(
@@ -66,3 +74,23 @@ def with_residuals(table: pd.DataFrame, response: Response, shape: Floats) -> pd
     with np.errstate(all="ignore"):
         squares = np.nan_to_num(response.family.deviances(y, eta, weights, shape)).clip(0, 1e100)
     return table.assign(residual=np.sign(y - table["predicted"]) * np.sqrt(squares))
+
+
+def survival_curves(table: pd.DataFrame, hazard: Hazard) -> pd.DataFrame:
+    """For each third of a `prediction_table` by risk, the Kaplan-Meier curve and the mean predicted one."""
+    thirds = np.ceil(table["link"].rank(pct=True).to_numpy() * len(_RISK_GROUPS)).astype(int) - 1
+    curves = []
+    for third, rows in table.groupby(thirds):
+        eta, weights = rows["link"].to_numpy(), rows["weight"].to_numpy()
+        sets = RiskSets(rows[["observed", "event"]].to_numpy(), eta, weights)
+        times, observed = np.r_[0, sets.times, sets.last_time], np.r_[1, sets.kaplan_meier()]
+        levels = (np.arange(_ROWS_AVERAGED) + 0.5) / _ROWS_AVERAGED
+        typical = np.quantile(eta, levels, weights=weights, method="inverted_cdf")
+        curve = {
+            "group": _RISK_GROUPS[third] if np.ptp(thirds) else "All rows",
+            "time": times,
+            "observed": np.r_[observed, observed[-1]],
+            "predicted": hazard.survival(typical, times).mean(axis=0),
+        }
+        curves.append(pd.DataFrame(curve))
+    return pd.concat(curves, ignore_index=True)

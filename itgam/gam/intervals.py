@@ -12,6 +12,7 @@ from scipy.linalg import block_diag
 from scipy.special import ndtr, stdtrit
 
 from itgam.arrays import Floats
+from itgam.gam.families.distributions import Successes
 from itgam.gam.families.links import IDENTITY
 from itgam.gam.model import FittedGAM, FittedTerm, standard_errors
 
@@ -28,13 +29,18 @@ _ROWS_AT_ONCE = 8192  # their columns stay in the processor's cache
 def interval_table(model: FittedGAM, frame: pd.DataFrame, level: float, weights: Floats) -> pd.DataFrame:
     """The ``lower`` and ``upper`` bound of each row. `weights` are precisions, in a family with a scale."""
     family = model.response.family
-    family.distribution(np.full(1, 0.5), np.full(1, 0.1), model.shape)  # or it refuses, before any work
+    if not model.response.trials:
+        family.distribution(np.full(1, 0.5), np.full(1, 0.1), model.shape)  # or it refuses, before any work
     eta, errors = model.linear_predictor(frame), _quick_errors(model, frame)
     if family.n_nuisance:
         # The spread is estimated too. For a normal target this gives Student's interval exactly.
         level = 2 * ndtr(stdtrit(max(model.n_rows - model.edf, 1), (1 + level) / 2)) - 1
     scale = model.scale / weights if family.has_scale else np.ones(len(eta))
-    if family.link is IDENTITY:
+    if model.response.trials:
+        trials, share = model.response.n_trials(frame), family.link.inverse(eta)
+        dispersion = scale + trials * errors**2 * family.variance(share, model.shape)
+        bounds = _bounds(Successes(trials, share, dispersion), level, True)
+    elif family.link is IDENTITY:
         variance = scale * family.variance(eta, model.shape) + errors**2
         standard = _bounds(family.distribution(np.zeros(1), np.ones(1), model.shape), level, False)
         bounds = eta[:, None] + np.sqrt(variance)[:, None] * standard

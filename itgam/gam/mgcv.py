@@ -9,7 +9,10 @@ import numpy as np
 from itgam.arrays import Floats, Ints
 from itgam.errors import FitError
 from itgam.gam.algebra import side_by_side
+from itgam.gam.basis import Penalty
 from itgam.gam.design import Design
+from itgam.gam.families.base import NO_SHAPE
+from itgam.gam.joint_tests import joint_p_value
 from itgam.rbridge import session
 
 _WIDE = 80  # coefficients: from here, Cholesky saves more time than checking the condition costs
@@ -52,12 +55,21 @@ class Estimates:
 
 
 class Call:
-    """A model that is ready for mgcv. With `softened_at`, a shape, its target is moved off its boundary."""
+    """A model that is ready for mgcv. With `softened_at`, a shape, its target is moved off its boundary.
 
-    def __init__(self, design: Design, ks: Mapping[int, int], softened_at: Floats | None = None) -> None:
-        self._softened_at = softened_at
+    `ridges` gives some terms a normal prior on their effect over the rows, with this standard deviation.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        ks: Mapping[int, int],
+        softened_at: Floats | None = None,
+        ridges: Mapping[int, float] | None = None,
+    ) -> None:
+        self._softened_at, self._ridges = softened_at, ridges or {}
         self._design, self._ks, self._table = design, dict(ks), design.table
-        self._terms = [_term(design, j, k) for j, k in ks.items()]
+        self._terms = [_term(design, j, k, self._ridges.get(j)) for j, k in ks.items()]
         self._order = np.argsort(["S" in term for term in self._terms], kind="stable")  # as mgcv has them
         self._units = self._table.family.units(self._table.y, self._table.weights)
 
@@ -78,6 +90,8 @@ class Call:
 
     def fit_by(self, fitter: str, **options: Any) -> Estimates:
         """One fit. If it leaves no residual, whose variance the tests would divide by, the scale is set."""
+        if not (self._terms or self._table.family.has_intercept):
+            return self._without_coefficients(fitter)
         if not self._table.family.has_scale:
             return self._run(fitter, **options)
         try:
@@ -87,6 +101,27 @@ class Call:
                 return estimates
             raise
         return self._run_at_least_scale(fitter, **options) if self._is_exact(estimates) else estimates
+
+    def _without_coefficients(self, fitter: str) -> Estimates:
+        """The model that has only its offset, which leaves mgcv nothing to fit."""
+        table, zero, nothing = self._table, np.zeros(1), np.empty(0)
+        problem = table.y, table.offset, table.weights, NO_SHAPE
+        return Estimates(
+            coefficients=zero,
+            covariance=np.zeros((1, 1)),
+            edf=zero,
+            p_values=nothing,
+            linear_predictor=table.offset,
+            residuals=table.family.linearise(*problem)[0],
+            deviance=table.family.deviance(*problem),
+            r_squared=np.nan,
+            scale=1.0,
+            shape=NO_SHAPE,
+            method=fitter,
+            warnings=[],
+            smoothing=nothing,
+            has_converged=True,
+        )
 
     def _is_exact(self, estimates: Estimates) -> bool:
         table = self._table
@@ -110,6 +145,15 @@ class Call:
         """Call a function of mgcv with these options."""
         table, units = self._table, self._units
         y, weights = (table.y - units.origin) / units.target, table.weights / units.weight
+        terms, offset = [self._terms[i] for i in self._order], table.offset / units.stretch
+        firsts: Ints | slice = slice(None)
+        if not table.family.has_weights and (weights != 1).any():
+            rows = np.repeat(np.arange(table.n_rows), weights.astype(int))
+            terms, firsts = [t | {"X": t["X"][rows]} for t in terms], np.unique(rows, return_index=True)[1]
+            y, weights, offset = y[rows], np.ones(len(rows)), offset[rows]
+        if self._ridges:
+            given = np.concatenate([term["sp"] for term in terms if "sp" in term])
+            options = {"sp": np.tile(given, table.family.n_predictors)} | options
         if self._softened_at is None:
             arguments = table.family.r_arguments(y, weights)
         else:
@@ -117,13 +161,14 @@ class Call:
         options |= arguments.pop("options", {})
         result = session.call(
             "fit_gam",
-            terms=[self._terms[i] for i in self._order],
-            offset=table.offset / units.stretch,
+            terms=terms,
+            offset=offset,
             n_predictors=table.family.n_predictors,
             fitter=fitter,
             options=(self._bam_options() if fitter == "bam" else {"method": "REML"}) | options,
             **arguments,
         )
+        result["residuals"] = result["residuals"][firsts]
         with np.errstate(all="ignore"):
             estimates = self._read(result, fitter)
         if not np.isfinite([*estimates.coefficients.flat, *estimates.edf.flat, estimates.deviance]).all():
@@ -161,17 +206,21 @@ class Call:
         if family.n_predictors > 1:
             coefficients, edf = coefficients.reshape(-1, width).T, edf.reshape(-1, width).T
         coefficients[0] += units.shift
-        eta, shape = linear_predictor(design, self._ks, coefficients), result["shape"]
+        for (j, k), span in zip(self._ks.items(), design.spans(self._ks), strict=True):
+            if j in self._ridges:  # a ridge only keeps an effect finite, and earns it no discount
+                shortfall = design.basis(j, k).n_unpenalised() - edf[span].sum(axis=0)
+                edf[span] += np.maximum(shortfall, 0) / len(edf[span])
+        eta, shape = linear_predictor(design, self._ks, coefficients), result["shape"] * units.shape
         scale = result["scale"].item()
         if family.has_scale:
             scale *= units.weight
-        if units.target != 1:
+        if units.target != 1 and family.has_scale:
             scale *= units.target**2 / family.variance(np.array(units.target), shape).item()
         return Estimates(
             coefficients,
             covariance,
             edf,
-            self._p_values(result),
+            self._p_values(result, coefficients),
             eta,
             result["residuals"] * units.stretch,
             max(family.deviance(table.y, eta, table.weights, shape), 0.0),
@@ -190,11 +239,26 @@ class Call:
         own = np.r_[0, *(positions[i] for i in self._order)][not family.has_intercept :]
         return (own + self._design.width(self._ks) * np.arange(family.n_predictors)[:, None]).ravel()
 
-    def _p_values(self, result: dict[str, Any]) -> Floats:
-        """Each term's. mgcv tests it in each predictor, and those tests are joined by Bonferroni's rule."""
-        count = self._table.family.n_predictors
+    def _p_values(self, result: dict[str, Any], coefficients: Floats) -> Floats:
+        """Each term's, over all the predictors."""
+        design, count, width = self._design, self._table.family.n_predictors, len(coefficients)
         tests = np.hstack([result[kind].reshape(count, -1) for kind in ("parametric_p", "penalised_p")])
-        return np.minimum(count * tests.min(axis=0), 1)[np.argsort(self._order)]
+        p_values = np.minimum(count * tests.min(axis=0), 1)[np.argsort(self._order)]
+        if count == 1:
+            return p_values
+        ours = np.argsort(self._places())
+        edfs, covariance = result["test_edf"][ours], result["covariance"][np.ix_(ours, ours)]
+        for i, ((j, k), span) in enumerate(zip(self._ks.items(), design.spans(self._ks), strict=True)):
+            # Wald's test is wrong for a random effect, so mgcv's own tests stay, joined by Bonferroni's rule.
+            if design.basis(j, k).n_unpenalised():
+                own = np.arange(count * width).reshape(count, width)[:, span]
+                p_values[i] = joint_p_value(
+                    design.block(j, k).loadings,
+                    coefficients[span],
+                    covariance[np.ix_(own.ravel(), own.ravel())],
+                    edfs[own].sum(axis=1),
+                )
+        return p_values
 
 
 def linear_predictor(design: Design, ks: Mapping[int, int], coefficients: Floats) -> Floats:
@@ -205,12 +269,18 @@ def linear_predictor(design: Design, ks: Mapping[int, int], coefficients: Floats
     return eta
 
 
-def _term(design: Design, j: int, k: int) -> dict[str, Any]:
+def _term(design: Design, j: int, k: int, ridge: float | None) -> dict[str, Any]:
     basis, term = design.basis(j, k), {"X": design.columns(j, k)}
-    if not basis.penalties:
+    penalties, smoothing = list(basis.penalties), [-1.0] * len(basis.penalties)  # which mgcv is to choose
+    if ridge:
+        loadings = design.block(j, k).loadings
+        penalties.append(Penalty(loadings.T @ loadings / design.table.n_rows, basis.width))
+        smoothing.append(ridge**-2)
+    if not penalties:
         return term
     return term | {
-        "S": [penalty.matrix for penalty in basis.penalties],
-        "rank": np.array([penalty.rank for penalty in basis.penalties]),
+        "S": [penalty.matrix for penalty in penalties],
+        "rank": np.array([penalty.rank for penalty in penalties]),
         "null_dim": basis.n_unpenalised(),
+        "sp": np.array(smoothing),
     }

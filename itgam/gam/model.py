@@ -1,6 +1,6 @@
 """A fitted GAM as plain arrays. It predicts and describes itself without R."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,11 @@ from itgam.gam.algebra import spans
 from itgam.gam.basis import Basis, is_missing
 from itgam.gam.details import Details
 from itgam.gam.encoding import Training
+from itgam.gam.families.binomial import Binomial
 from itgam.gam.novelty import Novelty
 from itgam.gam.profile import Profile, profile_of
 from itgam.gam.response import Response
+from itgam.gam.survival import Hazard
 from itgam.gam.terms import TermKind
 from itgam.schema import stored
 
@@ -95,7 +97,7 @@ class FittedTerm:
     "FittedGAM",
     *("response", "intercept", "terms", "covariance", "pairwise", "deviance", "null_deviance", "edf", "aic"),
     *("scale", "shape", "method", "warnings", "versions", "n_rows", "n_dropped", "left_out", "cautions"),
-    *("assumptions", "is_adaptive", "is_strict"),
+    *("assumptions", "is_adaptive", "is_strict", "hazard"),
 )
 @dataclass(frozen=True, eq=False)
 class FittedGAM:
@@ -105,7 +107,8 @@ class FittedGAM:
     ----------
     covariance : array
         mgcv's Bayesian covariance of the intercept and each term's coefficients in turn: ``Vp``, or in an
-        adaptive model ``Vc``.
+        adaptive model ``Vc``. With several linear predictors it has one after another, and the intercept and
+        the coefficients have a column for each.
     pairwise : array (3, terms, terms)
         For each measure of concurvity, how far the row's term explains the column's.
     method : {"bam", "gam"}
@@ -119,10 +122,12 @@ class FittedGAM:
     is_adaptive : bool
     is_strict : bool
         Whether a new level or a new gap is an error, and not given the average effect.
+    hazard : Hazard or None
+        For the time to an event.
     """
 
     response: Response
-    intercept: float
+    intercept: float | Floats
     terms: tuple[FittedTerm, ...]
     covariance: Floats
     pairwise: Floats
@@ -142,6 +147,7 @@ class FittedGAM:
     assumptions: tuple[str, ...] = ()
     is_adaptive: bool = False
     is_strict: bool = True
+    hazard: Hazard | None = None
 
     @classmethod
     def assemble(cls, training: Training, details: Details) -> "FittedGAM":
@@ -177,10 +183,12 @@ class FittedGAM:
             for i in order
             if fit.separating[i] or (table.is_adaptive and settles_outcome(features[i], table))
         )
-        leaks = tuple(leak(features[i].name) for i in suspects)
+        family, hazard = table.family, details.hazard
+        leaks = tuple(leak(features[i].name, family.has_mean) for i in suspects)
+        columns = np.add.outer(len(columns) * np.arange(family.n_predictors), columns).ravel()
         return cls(
-            training.response,
-            fit.coefficients[0],
+            replace(training.response, family=family.at_shape(np.array(fit.shape))),
+            coefficients[0] if family.n_predictors > 1 else fit.coefficients[0],
             terms,
             details.covariance[columns][:, columns],
             details.pairwise[:, order][:, :, order],
@@ -200,6 +208,7 @@ class FittedGAM:
             training.assumptions,
             table.is_adaptive,
             not table.is_adaptive,
+            hazard and replace(hazard, trends=hazard.trends[order]),
         )
 
     @property
@@ -209,15 +218,35 @@ class FittedGAM:
 
     @property
     def spans(self) -> list[slice]:
-        """Where each term lies in `covariance`."""
+        """Where each term lies in `covariance`, in the first linear predictor."""
         return spans([term.basis.width for term in self.terms], start=1)
+
+    def covariance_of(self, first: int, second: int) -> Floats:
+        """The part of `covariance` between two linear predictors."""
+        count = self.response.family.n_predictors
+        width = len(self.covariance) // count
+        return self.covariance.reshape(count, width, count, width)[first, :, second]
+
+    def by_class(self) -> dict[object, "FittedGAM"]:
+        """A model with a predictor for each class, as the logistic model of each against the reference."""
+        reference, *others = self.response.classes
+        return {
+            name: replace(
+                self,
+                response=replace(self.response, family=Binomial(), classes=(reference, name)),
+                intercept=float(np.asarray(self.intercept)[i]),
+                terms=tuple(replace(term, coefficients=term.coefficients[:, i]) for term in self.terms),
+                covariance=self.covariance_of(i, i),
+            )
+            for i, name in enumerate(others)
+        }
 
     def linear_predictor(self, frame: pd.DataFrame) -> Floats:
         return self.predict(frame)[0]
 
     def predict(self, frame: pd.DataFrame) -> tuple[Floats, list[Novelty]]:
         """The linear predictor, and the rows for which it is more guess than estimate."""
-        eta, novelties = self.intercept + self.response.offsets(frame, not self.is_strict), []
+        eta, novelties = np.add.outer(self.response.offsets(frame, not self.is_strict), self.intercept), []
         for term in self.terms:
             values = term.values(frame, self.is_strict)
             eta += term.effect(values)
@@ -226,14 +255,20 @@ class FittedGAM:
 
     def standard_errors(self, frame: pd.DataFrame) -> Floats:
         """Of the linear predictor."""
-        values, errors = [term.values(frame, self.is_strict) for term in self.terms], np.empty(len(frame))
+        errors = np.sqrt(np.diagonal(self.covariances(frame), axis1=1, axis2=2).clip(min=0))
+        return errors.reshape(len(frame), *np.shape(self.intercept))
+
+    def covariances(self, frame: pd.DataFrame) -> Floats:
+        """Each row's covariance matrix of its linear predictors."""
+        values, count = [term.values(frame, self.is_strict) for term in self.terms], np.size(self.intercept)
+        covariances = np.empty((len(frame), count, count))
         for start in range(0, len(frame), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             blocks = (term.columns(x[rows]) for term, x in zip(self.terms, values, strict=True))
-            errors[rows] = standard_errors(
-                np.column_stack([np.ones_like(errors[rows]), *blocks]), self.covariance
-            )
-        return errors
+            matrix = np.column_stack([np.ones(len(covariances[rows])), *blocks])
+            for a, b in np.ndindex(count, count):
+                covariances[rows, a, b] = np.einsum("ij,ij->i", matrix @ self.covariance_of(a, b), matrix)
+        return covariances
 
     def covers(self, frame: pd.DataFrame) -> Bools:
         """Which rows it predicts: if it is strict, those with no new level, gap or zero divisor."""

@@ -39,7 +39,15 @@ def basis_table(model: FittedGAM) -> pd.DataFrame:
 
 
 def effect_table(model: FittedGAM, points: int) -> pd.DataFrame:
-    """Each term's effect on the linear predictor with its 95% band, on a grid or at each level."""
+    """Each term's effect on the linear predictor with its 95% band, on a grid or at each level.
+
+    With a linear predictor for each class, a ``class`` column says which.
+    """
+    if model.response.family.n_predictors > 1:
+        tables = [
+            effect_table(part, points).assign(**{"class": name}) for name, part in model.by_class().items()
+        ]
+        return pd.concat(tables, ignore_index=True)
     parts = []
     for term, span in zip(model.terms, model.spans, strict=True):
         x = term.shown_values(points)
@@ -55,6 +63,12 @@ def effect_table(model: FittedGAM, points: int) -> pd.DataFrame:
         )
     columns = ["feature", "x", "level", "effect", "std_error", "lower", "upper"]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+
+
+def hazards_table(model: FittedGAM) -> pd.DataFrame:
+    """For each term of a Cox model, the test that the size of its effect stays the same over time."""
+    assert model.hazard is not None
+    return pd.DataFrame({"z": model.hazard.trends, "p_value": model.hazard.p_values}, _index(model))
 
 
 def rug_table(model: FittedGAM) -> pd.DataFrame:

@@ -9,13 +9,13 @@ from itgam.gam.contrasts import BASE, by_importance, contrast_table
 from itgam.gam.model import FittedGAM
 
 _MOST_CONTRASTS = 40  # about a screen
+_HAZARDS_LEVEL = 0.05  # shared among the terms
 
 
 def model_title(model: FittedGAM) -> str:
     """What the model is."""
     response = model.response
-    target = f"{response.name} = {response.classes[1]}" if response.classes else response.name
-    return f"GAM for {target}: {response.family.describe(model.shape)}, {model.n_rows:,} rows"
+    return f"GAM for {response.title}: {response.family.describe(model.shape)}, {model.n_rows:,} rows"
 
 
 def model_fit(model: FittedGAM) -> str:
@@ -67,7 +67,7 @@ def value_text(value: object) -> str:
 
 def model_notes(model: FittedGAM) -> list[str]:
     """What was left out, and what went less than well."""
-    notes = list(model.cautions)
+    notes = [*model.cautions, *_changing_hazards(model)]
     notes += [f"Left out {name}: {why}." for name, why in model.left_out.items()]
     if model.n_dropped:
         notes.append(f"Dropped {model.n_dropped:,} rows with no target.")
@@ -81,3 +81,14 @@ def model_notes(model: FittedGAM) -> list[str]:
     if model.terms and model.method != (first := model.response.family.fitters[0]):
         notes.append(f"mgcv's {first} failed on this model, so {model.method} fitted it.")
     return notes + [f"mgcv warned: {warning}" for warning in model.warnings]
+
+
+def _changing_hazards(model: FittedGAM) -> list[str]:
+    if model.hazard is None:
+        return []
+    return [
+        f"Hazards are not proportional in {term.name}: its effect {'grows' if z > 0 else 'fades'} with time "
+        f"(p = {p_value:.1g}), and what is shown is its average over the follow-up."
+        for term, z, p_value in zip(model.terms, model.hazard.trends, model.hazard.p_values, strict=True)
+        if p_value < _HAZARDS_LEVEL / len(model.terms)
+    ]

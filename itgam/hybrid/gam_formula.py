@@ -90,12 +90,14 @@ class GAMFormula:
 
     def predict(self, X: Any) -> np.ndarray:
         """The expected target, or for a classifier's formula the likelier class."""
-        return self.response.predict(self.linear_predictor(prediction_frame(self, X)))
+        frame = prediction_frame(self, X)
+        predicted = self.response.predict(self.linear_predictor(frame))
+        return predicted * self.response.n_trials(frame) if self.response.trials else predicted
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class."""
-        family = self.response.family
-        return family.probabilities(family.link.inverse(self.linear_predictor(prediction_frame(self, X))))
+        eta = self.linear_predictor(prediction_frame(self, X))
+        return self.response.probabilities(self.response.family.link.inverse(eta))
 
     def linear_predictor(self, frame: pd.DataFrame) -> Floats:
         """The formula under the link. Where a piece is undefined, an error names it and the rows."""
@@ -184,6 +186,7 @@ class GAMFormula:
         """The formula with its left-hand side."""
         response = self.response
         target = f"P({response.name} = {response.classes[1]})" if response.classes else response.name
+        target += f"/{response.trials.name}" if response.trials else ""
         return f"{target} = {self!r}"
 
     def plot(self) -> "Figure":

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from itgam.plots.canvas import BLUE, GREY, ORANGE, message, panels, plain
+from itgam.plots.classes import draw_classes
 
 _LABELLED_LEVELS = 25
 
@@ -26,7 +27,7 @@ def plot_effects(
     Parameters
     ----------
     effects : DataFrame
-        As from ``effects()``. A ``formula`` column is drawn over each curve.
+        As from ``effects()``. A ``formula`` column is drawn over each curve, and a ``class`` gets a colour.
     rug : DataFrame, optional
         Values ``x`` of each ``feature`` to mark on its axis.
     scale : str
@@ -42,7 +43,9 @@ def plot_effects(
     figure, axes = panels(len(groups), (3.5, 2.9), sharey=True)
     for ax, (name, rows) in zip(axes, groups, strict=True):
         ax.axhline(0, color=GREY, linewidth=0.5)
-        if rows["x"].isna().all():
+        if "class" in rows:
+            draw_classes(ax, rows, name in dates, has_legend=ax is axes[0])
+        elif rows["x"].isna().all():
             _draw_levels(ax, rows)
         else:
             _draw_curve(ax, rows, name in dates)

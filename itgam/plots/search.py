@@ -8,6 +8,11 @@ from itgam.plots.canvas import BLUE, GREY, ORANGE, panels, plain
 
 _CONSTRAINTS = {"max_concurvity": "Concurvity limit", "max_features": "Number of features"}
 _METRICS = {"test_r2": "Held-out R²", "test_auc": "Held-out AUC"}
+_METRICS |= {
+    "test_concordance": "Held-out concordance",
+    "test_share_right": "Held-out accuracy",
+    "test_median_error": "Held-out median error",
+}
 
 
 def plot_search(history: pd.DataFrame, final_score: float) -> Figure:

@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Mapping
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +13,7 @@ from itgam import __version__, plots
 from itgam.data.columns import date_names
 from itgam.estimators import symtree_summary
 from itgam.estimators.holdout import HeldOut
+from itgam.estimators.target_figures import own_checks
 from itgam.gam.evaluation import with_residuals
 from itgam.gam.tables import rug_table
 from itgam.gam.wording import model_fit, model_title
@@ -41,11 +43,16 @@ def gam_report(
     ]
     performance = _performance(held_out)
     checks: list[Element] = [*dict.fromkeys(summary.notes + notes)]
-    if held_out is not None:
-        if held_out.is_twin and is_selection:
-            same = held_out.model.selected_features_ == names
-            chosen = ", ".join(held_out.model.selected_features_) or "no feature"
-            performance.insert(1, f"That search chose {'the same features' if same else chosen}.")
+    if held_out is not None and held_out.is_twin and is_selection:
+        same = held_out.model.selected_features_ == names
+        chosen = ", ".join(held_out.model.selected_features_) or "no feature"
+        performance.insert(1, f"That search chose {'the same features' if same else chosen}.")
+    if gam.hazard and names:
+        checks += [
+            "A low p says that an effect grows with time (z above 0) or fades, against proportional hazards.",
+            model.proportional_hazards(),
+        ]
+    if held_out is not None and gam.response.family.has_mean:
         residuals = with_residuals(held_out.table, gam.response, held_out.model.model_.shape)
         checks.append(
             [
@@ -160,9 +167,11 @@ def _headline_score(held_out: HeldOut | None) -> list[Element]:
 def _performance(held_out: HeldOut | None) -> list[Element]:
     if held_out is None:
         return ["No rows could be held out, so the performance on new rows is unknown."]
-    pictures = [(plots.plot_predictions, "Observed against predicted")]
+    pictures: list[tuple[Any, str]] = [(plots.plot_predictions, "Observed against predicted")]
     if is_classifier(held_out.model):
         pictures = [(plots.plot_roc, "ROC curve"), (plots.plot_calibration, "Calibration")]
+    if (gam := getattr(held_out.model, "model_", None)) and (own := own_checks(gam)):
+        pictures = [(partial(check.draw, gam), check.caption) for check in own.values()]
     metrics = pd.DataFrame(
         [(LABELS[name], value) for name, value in held_out.metrics.items()], columns=["metric", "value"]
     )

@@ -22,7 +22,7 @@ class Objective:
 
     def __init__(self, criterion: str, table: Table, null: Fit) -> None:
         self.criterion, self.family, self._table, self._null = criterion, table.family, table, null
-        self._size = self.family.sample_size(table.weights)
+        self._size = self.family.sample_size(table.y, table.weights)
         self.deviance_for = cache(self._deviance_for)
 
     @property

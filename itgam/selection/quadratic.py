@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from itgam.arrays import Floats, Ints
-from itgam.gam.algebra import explained, invert_gram, side_by_side, spans
+from itgam.gam.algebra import by_predictor, explained, invert_gram, side_by_side, spans
 from itgam.gam.design import Block, Design
 from itgam.gam.fitting import Fit, working_problem
 from itgam.gam.table import Subset
@@ -28,7 +28,7 @@ class Quadratic:
     sizes : tuple of int
         Each feature's k.
     widths : tuple of int
-        Each feature's number of columns.
+        Each feature's number of coefficients: with several predictors, each column's in turn.
     penalties : tuple of array or None
         Each feature's penalty on those columns. None where its p-value cannot be bounded.
     gram, moments, total
@@ -89,6 +89,8 @@ class Quadratic:
 def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> Quadratic:
     """The problem at a reference fit. With none, the rows have equal weights. This runs on a worker."""
     table = design.table
+    if reference is not None and table.family.is_coupled:
+        return _coupled(design, reference, sizes)
     weights, response, baseline = np.ones(table.n_rows), np.zeros(table.n_rows), 0.0
     if reference is not None:
         eta, residuals, weights = working_problem(design, reference)
@@ -117,6 +119,41 @@ def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
     )
 
 
+def _coupled(design: Design, reference: Fit, sizes: tuple[int, ...]) -> Quadratic:
+    """The second-order expansion of a deviance whose information is no set of weights, in the same form."""
+    table, family, count = design.table, design.table.family, design.table.family.n_predictors
+    eta, residuals, weights = working_problem(design, reference)
+    blocks = [design.block(j, k).orthonormal for j, k in enumerate(sizes)]
+    # The fit's own predictors come last, so that one product gives the information about them too.
+    fitted = eta.reshape(-1, count) - table.offset[:, None]
+    X = side_by_side([np.ones((table.n_rows, 1)), *blocks, fitted], table.n_rows)
+    places = np.arange(count * X.shape[1]).reshape(count, -1).T
+    intercepts, terms, own = places[0], places[1:-count].ravel(), places[-count:].diagonal()
+    information = family.information(table.y, eta, table.weights, X)
+    score = ((weights * residuals).T @ X).ravel()
+    gram, moments = information[np.ix_(terms, terms)], score + information[:, own].sum(axis=1)
+    total = reference.deviance + score[own].sum() + moments[own].sum()
+    moments, level = moments[terms], moments[intercepts]
+    if family.has_intercept:
+        inverse = np.linalg.pinv(information[np.ix_(intercepts, intercepts)])
+        mixed = information[np.ix_(terms, intercepts)]
+        gram, moments = gram - mixed @ inverse @ mixed.T, moments - mixed @ inverse @ level
+        total -= level @ inverse @ level
+    # The expansion can dip below zero, and a sum of squares cannot.
+    unit, margin = float(weights.mean()), count * float(table.weights.sum())
+    widths = tuple(count * block.shape[1] for block in blocks)
+    return Quadratic(
+        sizes,
+        widths,
+        (None,) * len(sizes),
+        gram / unit,
+        moments / unit,
+        (total + margin) / unit,
+        unit,
+        -margin,
+    )
+
+
 def _testable_penalty(block: Block) -> Floats | None:
     """The penalty of a term that mgcv tests as the bound on p-values assumes. Other terms have None."""
     # Past these condition numbers mgcv's tests drop directions, that of a parametric term much the sooner.
@@ -128,7 +165,11 @@ def _testable_penalty(block: Block) -> Floats | None:
 
 def outgrowing_features(design: Design, reference: Fit) -> list[int]:
     """The terms outside a fit whose first basis would miss what its residuals show. Runs on a worker."""
-    _, residuals, weights = working_problem(design, reference)
+    problems = by_predictor(*working_problem(design, reference)[1:])
+    return sorted({j for problem in problems for j in _outgrowing(design, reference, *problem)})
+
+
+def _outgrowing(design: Design, reference: Fit, residuals: Floats, weights: Floats) -> list[int]:
     scores = weights * residuals / weights.mean()
     found = []
     for j, feature in enumerate(design.table.features):

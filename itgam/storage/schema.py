@@ -3,8 +3,8 @@
 Each class declares its own keys, with `itgam.schema.stored`. Importing the models imports all of those.
 """
 
-from itgam.estimators.gam import GAMClassifier, GAMRegressor
-from itgam.estimators.hghs import HGHSClassifier, HGHSRegressor
+from itgam.estimators.gam import GAMClassifier, GAMRegressor, GAMSurvival
+from itgam.estimators.hghs import HGHSClassifier, HGHSRegressor, HGHSSurvival
 from itgam.estimators.symtree import SymTreeClassifier, SymTreeRegressor
 from itgam.hybrid.gam_formula import GAMFormula
 from itgam.schema import RECORDS
@@ -14,6 +14,8 @@ MODELS = (
     GAMClassifier,
     HGHSRegressor,
     HGHSClassifier,
+    GAMSurvival,
+    HGHSSurvival,
     SymTreeRegressor,
     SymTreeClassifier,
     GAMFormula,

@@ -12,8 +12,18 @@ from itgam.gam.table import Table
 from itgam.gam.workers import open_pool
 
 N = 150
-SHAPES = {"θ": 3.0, "power": 1.4, "φ": 12.0}
+SHAPES = {"θ": 3.0, "power": 1.4, "φ": 12.0, "ν": 12.0, "σ": 0.7, "cut 1": -1.0, "cut 2": 0.5}
 every_family = pytest.mark.parametrize("family", [family() for family in FAMILIES.values()], ids=FAMILIES)
+
+
+def predictors(family, offset, X, coefficients):
+    """η, with the coefficients of one predictor after another."""
+    return (offset + coefficients.reshape(family.n_predictors, -1) @ X.T).T.squeeze()
+
+
+def directions(family, X):
+    """The change in η from each coefficient."""
+    return [predictors(family, 0, X, unit) for unit in np.eye(X.shape[1] * family.n_predictors)]
 
 
 def problem(family, seed, strength=0.5):
@@ -21,7 +31,7 @@ def problem(family, seed, strength=0.5):
     rng = np.random.default_rng(seed)
     X = np.linalg.qr(np.column_stack([np.ones(N), rng.normal(size=(N, 3))]))[0]
     offset, shape = rng.normal(0, 0.3, N), np.array([SHAPES[name] for name in family.shape_names])
-    eta = offset + X @ rng.normal(0, strength * np.sqrt(N), 4)
+    eta = predictors(family, offset, X, rng.normal(0, strength * np.sqrt(N), 4 * family.n_predictors))
     y = family.draw(eta, shape, 0.5, rng)
     return X, Table((), y, rng.uniform(0.3, 2, N), offset, family), eta, shape
 
@@ -36,6 +46,8 @@ def test_it_is_found_by_name_and_accepts_what_it_draws(family):
 
 @every_family
 def test_what_it_draws_has_its_mean_and_variance(family):
+    if not family.has_mean:
+        pytest.skip("it has none")
     _, _, _, shape = problem(family, 0)
     y = family.draw(np.full(200_000, 0.4), shape, 0.5, np.random.default_rng(0))
     mean = family.link.inverse(np.array([0.4]))
@@ -52,8 +64,24 @@ def test_the_working_problem_has_the_gradient_of_the_deviance(family):
     def deviance(step):
         return family.deviance(table.y, eta + step, table.weights, shape)
 
-    gradient = [(deviance(1e-5 * column) - deviance(-1e-5 * column)) / 2e-5 for column in X.T]
-    assert_allclose(gradient, -2 * (weights * residuals) @ X, rtol=1e-5, atol=1e-6)
+    gradient = [
+        (deviance(1e-5 * column) - deviance(-1e-5 * column)) / 2e-5 for column in directions(family, X)
+    ]
+    assert_allclose(gradient, -2 * np.ravel((weights * residuals).T @ X), rtol=1e-5, atol=1e-6)
+
+
+@every_family
+def test_the_information_is_the_derivative_of_the_score(family):
+    if not family.is_coupled:
+        pytest.skip("its working weights are its information")
+    X, table, eta, shape = problem(family, 1)
+
+    def score(step):
+        residuals, weights = family.linearise(table.y, eta + step, table.weights, shape)
+        return np.ravel((weights * residuals).T @ X)
+
+    expected = [(score(-1e-5 * column) - score(1e-5 * column)) / 2e-5 for column in directions(family, X)]
+    assert_allclose(family.information(table.y, eta, table.weights, X), expected, atol=1e-7)
 
 
 def misfit(_, table, eta, shape):
@@ -63,7 +91,7 @@ def misfit(_, table, eta, shape):
 @every_family
 def test_the_likelihood_orders_fits_as_the_deviance_does(family):
     X, table, eta, shape = problem(family, 2)
-    fits = [eta + step * X[:, 1] for step in (0, 4, 8, 16)]
+    fits = [eta + step * directions(family, X)[1] for step in (0, 4, 8, 16)]
     deviances = [family.deviance(table.y, fit, table.weights, shape) for fit in fits]
     with open_pool() as pool:  # a density may need R
         misfits = run_all(pool, misfit, [Job("misfit", (table, fit, shape), 1) for fit in fits])
@@ -82,14 +110,38 @@ def test_a_bound_is_below_the_least_deviance_and_near_it(family, seed):
     X, table, eta, shape = problem(family, seed, strength=[0.3, 1.5][seed % 2])
 
     def deviance(coefficients):
-        return family.deviance(table.y, table.offset + X @ coefficients, table.weights, shape)
+        return family.deviance(
+            table.y, predictors(family, table.offset, X, coefficients), table.weights, shape
+        )
 
-    least = minimize(deviance, (eta - table.offset) @ X, method="BFGS").fun
+    least = minimize(deviance, np.ravel((eta.T - table.offset) @ X), method="BFGS").fun
     with np.errstate(all="ignore"):
         bounds = [
             family.bound.least_deviance(table, X, start, goal)
-            for start in (eta, table.offset, -eta)
+            for start in (eta, 0 * eta, -eta)
             for goal in (None, 0, np.inf)
         ]
     assert max(bounds) <= least
     assert max(bounds) == pytest.approx(least, rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ["cox", "multinomial", "binomial_trials"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_bound_stays_near_the_least_deviance_under_separation(name, seed):
+    family = get_family(name)
+    X, table, eta, shape = problem(family, seed)
+    is_level = np.arange(N) < 30
+    X = np.linalg.qr(np.column_stack([X[:, :3], is_level]))[0]
+    if family.is_survival:
+        table.y[is_level, 1] = 0
+    else:
+        table.y[is_level & (table.y == seed % 2)] = 1 - seed % 2
+
+    def deviance(coefficients):
+        return family.deviance(
+            table.y, predictors(family, table.offset, X, coefficients), table.weights, shape
+        )
+
+    least = minimize(deviance, np.zeros(4 * family.n_predictors), method="BFGS").fun
+    with np.errstate(all="ignore"):
+        assert least * (1 - 1e-3) < family.bound.least_deviance(table, X, eta, None) <= least

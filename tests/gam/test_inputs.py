@@ -21,7 +21,7 @@ X, y = mixed()
         (HGHSRegressor("beta"), X, y, "between 0 and 1"),
         (HGHSRegressor("poison"), X, y, "Did you mean 'poisson'"),
         (HGHSRegressor(), X, np.where(y > 0, "yes", "no"), "Use a classifier"),
-        (HGHSClassifier(), X, X.group, "3 classes"),
+        (HGHSClassifier("binomial"), X, X.group, "3 classes"),
         (HGHSClassifier(), X, y, "continuous"),
         (HGHSRegressor(), X.assign(bend=X.bend.mask(X.index == 5, np.inf)), y, "'bend' has 'inf' in row 5"),
         (HGHSRegressor(), X, y.mask(y.index == 7, -np.inf), "row 7"),

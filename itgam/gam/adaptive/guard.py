@@ -3,6 +3,8 @@
 Where some rows all have one outcome, their likeliest effect is infinite, and its Wald test has a p-value near
 1. Such a model is fitted to a target that is moved a little off its boundary. Its deviance is still that of
 the true target, so every bound holds. The terms that separate are then tested by their likelihood ratio.
+
+A class among several, or an event, cannot be moved a little. There a weak ridge on those terms does the same.
 """
 
 from collections.abc import Mapping
@@ -22,11 +24,17 @@ _ROWS_CHECKED = 100
 # On the link scale. A ratio of e⁵, or 150, is more than a finite effect has, and more than its error is.
 _HUGE = 5
 _SURE_P_VALUE = 1e-6  # no level is lower, so a second test would change nothing
+# Prior standard deviations of an effect over the rows, tried in turn. The first puts a level without events
+# about where half an event would. The others are for a feature that foretells every outcome.
+_RIDGES = (10.0, 1.0, 0.1)
+_WIDEST_ETA = 200  # past this range, mgcv's exponentials start to overflow
 
 
 def guarded_fit(design: Design, ks: Mapping[int, int]) -> tuple[Estimates, list[int]]:
     """A fit that has converged, with finite effects, and the terms that separate. Failing that, an error."""
     family, unplaced = design.table.family, []
+    if not family.can_soften:
+        return _ridged_fit(design, ks)
     if not family.shape_names and any(design.settling[j] for j in ks):
         # A plain fit would only take its time to show the same.
         call = Call(design, ks, softened_at=NO_SHAPE)
@@ -40,6 +48,35 @@ def guarded_fit(design: Design, ks: Mapping[int, int]) -> tuple[Estimates, list[
             if unplaced or not fit.has_converged:
                 call = Call(design, ks, softened_at=fit.shape)
                 fit = _first_try(call)
+    fit = _converged(call, fit)
+    return fit, _huge_terms(design, ks, fit, unplaced)
+
+
+def _ridged_fit(design: Design, ks: Mapping[int, int]) -> tuple[Estimates, list[int]]:
+    """The same for a target that cannot be softened."""
+
+    def attempt(ridges: dict[int, float]) -> Estimates | None:
+        call = Call(design, ks, ridges=ridges)
+        with suppress(FitError):
+            fit = _converged(call, _first_try(call))
+            return fit if np.ptp(fit.linear_predictor) < _WIDEST_ETA + np.ptp(design.table.offset) else None
+        return None
+
+    terms = [j for j in ks if design.settling[j]]
+    fit = attempt(dict.fromkeys(terms, _RIDGES[0]))
+    if fit and (more := [j for j in _unplaced_terms(design, ks, fit) if j not in terms]):
+        terms += more
+        fit = attempt(dict.fromkeys(terms, _RIDGES[0]))
+    for spread in _RIDGES:
+        if fit is None:
+            terms, fit = list(ks), attempt(dict.fromkeys(ks, spread))
+    if fit is None:
+        raise FitError("mgcv's iterations did not converge")
+    return fit, _huge_terms(design, ks, fit, terms)
+
+
+def _converged(call: Call, fit: Estimates) -> Estimates:
+    """This fit of the call, or another that has converged."""
     if not fit.has_converged and len(fit.smoothing):
         with suppress(FitError):  # with those held, each step lowers one objective, so the steps must end
             fit = call.fit_by(fit.method, sp=fit.smoothing)
@@ -47,9 +84,13 @@ def guarded_fit(design: Design, ks: Mapping[int, int]) -> tuple[Estimates, list[
         fit = call.fit_by(call.fitters[-1])
     if not fit.has_converged:
         raise FitError("mgcv's iterations did not converge")
+    return fit
+
+
+def _huge_terms(design: Design, ks: Mapping[int, int], fit: Estimates, terms: list[int]) -> list[int]:
     spans = dict(zip(ks, design.spans(ks), strict=True))
-    sizes = {j: np.ptp(design.effect(j, ks[j], fit.coefficients[spans[j]]), axis=0).max() for j in unplaced}
-    return fit, [j for j, size in sizes.items() if size > _HUGE]
+    sizes = {j: np.ptp(design.effect(j, ks[j], fit.coefficients[spans[j]]), axis=0).max() for j in terms}
+    return [j for j, size in sizes.items() if size > _HUGE]
 
 
 def with_likelihood_ratios(
@@ -65,7 +106,10 @@ def with_likelihood_ratios(
         if j in terms and not p_values[position] < _SURE_P_VALUE:
             without, _ = guarded_fit(design, {i: k for i, k in ks.items() if i != j})
             # A smoothing parameter is chosen to suit the same rows, and so counts as a degree of freedom.
-            degrees = max(fit.edf[span].sum(), 1) + len(design.basis(j, ks[j]).penalties)
+            degrees = (
+                max(fit.edf[span].sum(), 1)
+                + len(design.basis(j, ks[j]).penalties) * table.family.n_predictors
+            )
             p_values[position] = chdtrc(degrees, max(misfit(without) - misfit(fit), 0))
     return replace(fit, p_values=p_values)
 
@@ -82,8 +126,9 @@ def _unplaced_terms(design: Design, ks: Mapping[int, int], fit: Estimates) -> li
     """The terms that have driven some rows so far towards the boundary that the data no longer place them."""
     table, width = design.table, design.width(ks)
     rows = np.flatnonzero(table.family.is_on_boundary(table.y))
-    deviances = table.family.deviances(table.y, fit.linear_predictor, np.ones(table.n_rows), fit.shape)
-    rows = rows[np.argsort(deviances[rows])[:_ROWS_CHECKED]]
+    if not table.family.is_coupled:  # where it is, a row's own deviance does not show what is ruled out
+        deviances = table.family.deviances(table.y, fit.linear_predictor, np.ones(table.n_rows), fit.shape)
+        rows = rows[np.argsort(deviances[rows])[:_ROWS_CHECKED]]
     unplaced = []
     for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
         block = design.block(j, k)

@@ -18,23 +18,22 @@ def wild_target(y: pd.Series, values: Floats) -> tuple[str, ...]:
         return ()
     return (
         f"{first_cell(y, wild)}, far from the rest of the target. It can outweigh all the other rows. If it "
-        "stands for a missing value or is a slip, empty it.",
+        "stands for a missing value or is a slip, empty it. If it is real, the student_t family resists it.",
     )
 
 
-def leak(name: str) -> str:
+def leak(name: str, has_two_outcomes: bool = True) -> str:
     """The sentence on a feature that separates."""
+    pattern = "the outcome is always the same" if has_two_outcomes else "one of the outcomes never occurs"
     return (
-        f"For some values of {name}, the outcome is always the same. Its effect there is kept finite, and "
+        f"For some values of {name}, {pattern}. Its effect there is kept finite, and "
         "says only that it is large. It may be a leak: check that it is known before the outcome is."
     )
 
 
 def settles_outcome(feature: Feature, table: Table) -> bool:
     """Whether a level of the feature, or an end of its range, has one outcome where others were expected."""
-    boundary = table.family.is_on_boundary(table.y)
-    outcomes = np.unique(table.y[boundary]) if table.y.ndim == 1 else ()
-    return any(_has_pure_part(feature, table.y != outcome) for outcome in outcomes)
+    return any(_has_pure_part(feature, rows) for rows in table.family.excludable(table.y))
 
 
 def _has_pure_part(feature: Feature, is_other: Bools) -> bool:

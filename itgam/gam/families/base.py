@@ -1,6 +1,7 @@
 """What the rest of itgam knows of a family. No other file tests a family by its name."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from itgam.schema import stored
 
 if TYPE_CHECKING:
     from itgam.gam.families.bounds import Bound
+    from itgam.gam.survival import Hazard
 
 FAMILIES: dict[str, type["Family"]] = {}
 
@@ -33,6 +35,8 @@ class Family(ABC):
     name : str
         What users call it. Giving a subclass a name adds it to the families.
     other_names : tuple of str
+    stored_keys : tuple of str
+        The attributes that a model file holds, if it has settings.
     r_call : str
         mgcv's family, as R code.
     fitters : tuple of str
@@ -42,11 +46,26 @@ class Family(ABC):
         The values that a target may have, in words.
     has_classes : bool
         Whether the target is a class, coded from 0 up.
+    is_ordered : bool
+        Whether the order of those codes matters.
+    needs_trials : bool
+    is_survival : bool
+        Whether the target is a time with its event.
     has_scale : bool
         Whether a scale is estimated. Weights are then precisions, and otherwise frequencies.
+    has_mean : bool
+        Whether the inverse of the link is the expected target. Formulas and products are built on that.
     has_intercept : bool
     is_discrete : bool
         Whether the target is a whole number.
+    has_weights : bool
+        Whether mgcv takes weights for it. If not, they must be whole numbers, and the rows are repeated.
+    is_coupled : bool
+        Whether the likelihood ties one η to another, so that no weights stand for its `information`.
+    can_soften : bool
+        Whether it has `softened_arguments`. If not, a ridge penalty keeps separated effects finite.
+    is_robust : bool
+        Whether a wild target has little say.
     is_least_squares : bool
         Whether the working problem is the model itself, so that one Gram matrix serves every fit.
     shape_names : tuple of str
@@ -59,14 +78,23 @@ class Family(ABC):
 
     name: ClassVar[str]
     other_names: ClassVar[tuple[str, ...]] = ()
+    stored_keys: ClassVar[tuple[str, ...]] = ()
     r_call: str
     fitters: ClassVar[tuple[str, ...]] = ("bam", "gam")
     link: ClassVar[Link]
     domain: ClassVar[str]
     has_classes: ClassVar[bool] = False
+    is_ordered: ClassVar[bool] = False
+    needs_trials: ClassVar[bool] = False
+    is_survival: ClassVar[bool] = False
     has_scale: ClassVar[bool] = False
+    has_mean: ClassVar[bool] = True
     has_intercept: ClassVar[bool] = True
     is_discrete: ClassVar[bool] = False
+    has_weights: ClassVar[bool] = True
+    is_coupled: ClassVar[bool] = False
+    can_soften: ClassVar[bool] = True
+    is_robust: ClassVar[bool] = False
     is_least_squares: ClassVar[bool] = False
     shape_names: ClassVar[tuple[str, ...]] = ()
     score_name: ClassVar[str] = "adjusted likelihood R²"
@@ -74,13 +102,37 @@ class Family(ABC):
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
-            FAMILIES[cls.name] = stored(f"family:{cls.name}")(cls)
+            FAMILIES[cls.name] = stored(f"family:{cls.name}", *cls.stored_keys)(cls)
 
     # The target
 
     @abstractmethod
     def accepts(self, y: Floats) -> Bools:
         """Which rows of a target the family can have."""
+
+    def for_classes(self, name: str, count: int) -> "Family":
+        """The family for a target of this name with so many classes."""
+        if count > 2:
+            raise InputError(
+                f"The target {name!r} has {count} classes, and the {self.name} family takes two. Leave "
+                "the family out, or choose multinomial or ordinal."
+            )
+        return self
+
+    def for_trials(self) -> "Family":
+        """The family for the share of successes in some trials."""
+        raise InputError(f"Trials need the binomial or the quasibinomial family, not {self.name}.")
+
+    def at_shape(self, shape: Floats) -> "Family":
+        """The family of a fitted model, which keeps the shape if its predictions depend on it."""
+        return self
+
+    def check_target(self, name: str, y: Floats) -> None:
+        """Refuse an encoded target from which nothing can be learnt."""
+        if np.ptp(y) == 0:
+            raise InputError(
+                f"The target {name!r} is constant, so there is nothing to predict. Check the column."
+            )
 
     def encode(self, y: pd.Series) -> Floats:
         """A target that has no missing values, as numbers that the family can have."""
@@ -124,8 +176,12 @@ class Family(ABC):
         return {"family": self.r_call, "y": y, "weights": weights}
 
     def is_on_boundary(self, y: Floats) -> Bools:
-        """Which rows have a target that only an infinite η would fit. If some can be, see the next method."""
+        """Which rows have a target that only an infinite η would fit. If some can be, see the next two."""
         return np.zeros(len(y), dtype=bool)
+
+    def excludable(self, y: Floats) -> list[Bools]:
+        """For each outcome that an infinite effect would rule out, the rows that have it."""
+        return [y != outcome for outcome in np.unique(y[self.is_on_boundary(y)])]
 
     def softened_arguments(self, y: Floats, weights: Floats, shape: Floats) -> dict[str, Any]:
         """`r_arguments`, and perhaps ``options``, for a fit that stays finite when the target is separated.
@@ -158,7 +214,7 @@ class Family(ABC):
         """The parameters beside the coefficients, which AIC counts too."""
         return self.has_scale + len(self.shape_names)
 
-    def sample_size(self, weights: Floats) -> float:
+    def sample_size(self, y: Floats, weights: Floats) -> float:
         """How many observations the rows stand for."""
         return len(weights) if self.has_scale else float(weights.sum())
 
@@ -174,8 +230,15 @@ class Family(ABC):
         derivative = self.link.derivative(mu)
         return (y - mu) / derivative, weights * derivative**2 / self.variance(mu, shape)
 
+    def information(self, y: Floats, eta: Floats, weights: Floats, X: Floats) -> Floats:
+        """Half the Hessian of a coupled deviance in the coefficients of `X`, predictor by predictor."""
+        raise NotImplementedError
+
     def null_problem(self, y: Floats, offset: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        """The working residuals and weights of a rough model with no feature, for use before any fit."""
+        """The working residuals and weights of a rough model with no feature, for use before any fit.
+
+        They are one column, however many predictors there are.
+        """
         shape = np.ones(len(self.shape_names))
         return self.linearise(y, offset + self._rough_intercept(y, offset, weights), weights, shape)
 
@@ -197,6 +260,26 @@ class Family(ABC):
     def probabilities(self, mean: Floats) -> Floats:
         """A column for each class, from the expected target."""
         raise InputError(f"A {self.name} model has no classes. Use predict().")
+
+    def probability_errors(self, eta: Floats, covariances: Floats) -> Floats:
+        """Their standard errors, from each row's covariance matrix of η. Two classes share one."""
+        return np.sqrt(covariances[:, 0, 0]) * self.link.derivative(self.link.inverse(eta))
+
+    def output_expressions(self, etas: list[Any]) -> list[Any]:
+        """In SymPy symbols for the predictors: the mean, or the probability of each of several classes."""
+        return [self.link.inverse_expression(*etas)]
+
+    def hazard(self, y: Floats, eta: Floats, weights: Floats, effects: Iterable[Floats]) -> "Hazard | None":
+        """What a model of the time to an event keeps of time. `effects` has each term's at the rows."""
+        return None
+
+    def prediction_columns(self, y: Floats, mean: Floats) -> dict[str, Floats]:
+        """The columns that set predictions beside the target: ``observed``, ``predicted`` and any others."""
+        return {"observed": y, "predicted": mean}
+
+    def table_metrics(self, table: pd.DataFrame) -> dict[str, float]:
+        """The `metrics` of a table with those columns and a ``weight``."""
+        return self.metrics(*(table[name].to_numpy() for name in ("observed", "predicted", "weight")))
 
     def metrics(self, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
         """Scores of predicted means, the main one first."""

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from itgam.arrays import Bools, Floats
-from itgam.gam.families.base import DevianceFamily
+from itgam.gam.families.base import FAMILIES, DevianceFamily, Family
 from itgam.gam.families.bounds import DualBound
 from itgam.gam.families.links import LOGIT
 from itgam.metrics import class_metrics
@@ -38,6 +38,9 @@ class Binomial(DevianceFamily):
     has_classes = True
     score_name = "adjusted McFadden R²"
     bound = LogisticBound()
+
+    def for_trials(self) -> Family:
+        return FAMILIES["binomial_trials"]()
 
     def accepts(self, y: Floats) -> Bools:
         return (y == 0) | (y == 1)

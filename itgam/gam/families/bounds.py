@@ -1,7 +1,8 @@
 """Deviances that no fit on some columns can go below. A family opts in by naming one as its `bound`."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -100,3 +101,76 @@ def _dual_value(table: "Table", X: Floats, dual: Floats, minimiser: Floats, kept
     rounding = 2 * np.linalg.norm((table.weights * dual) @ X) * _LARGEST_ETA * np.sqrt(table.n_rows)
     value = rows[kept].sum() * (1 - 1e-9) - rounding
     return float(value) if np.isfinite(value) else 0.0
+
+
+class Choice(NamedTuple):
+    """The deviance of some choices at one η, with its score and information in the coefficients.
+
+    `deviations` gives, for a step in those, how far each alternative's η moves above the mean of its rivals.
+    """
+
+    deviance: float
+    score: Floats
+    information: Floats
+    deviations: Callable[[Floats], Floats]
+
+
+class ChoiceBound(Bound):
+    """The bound for a likelihood of choices, in which an alternative's chance p is proportional to exp η.
+
+    For any other chances q among the same alternatives, and any η′,
+
+        log Σ exp η′ ≥ log Σ exp η + q·(η′ − η) − KL(q, p).
+
+    Let z be the deviations of a Newton step δ, and take q = p (1 + z). The terms in η′ then cancel over all
+    the choices, and KL(q, p) ≤ Σ p z². So no deviance is below that at η less 2 δ′Hδ, provided that z ≥ −1.
+    Alternatives that break this, as separated ones do, are dropped, which can only lower the deviance.
+    """
+
+    @abstractmethod
+    def choice(self, y: Floats, eta: Floats, weights: Floats, X: Floats, dropped: Bools | None) -> Choice:
+        """The problem at η without the `dropped` alternatives, which are laid out as the deviations are."""
+
+    def least_deviance(self, table: "Table", X: Floats, eta: Floats, goal: float | None) -> float:
+        family, X = table.family, X[:, int(not table.family.has_intercept) :]
+        origin = np.add.outer(table.offset, np.zeros(eta.shape[1:]))
+
+        def deviance_at(trial: Floats) -> float:
+            return family.deviance(table.y, trial, table.weights, NO_SHAPE)
+
+        # The argument needs an η within the span, and the given fit may have other terms.
+        eta = min(origin, origin + X @ (invert_gram(X.T @ X) @ (X.T @ (eta - origin))), key=deviance_at)
+        lower, upper = 0.0, deviance_at(eta)
+        for _ in range(2 * _STEPS):  # a separated effect grows by about 1 in each
+            if goal is not None and upper < goal:
+                break
+            step, bound = self._newton_step(table, X, eta)
+            lower = max(lower, bound)
+            if upper - lower < _CLOSE_ENOUGH * upper or (goal is not None and lower >= goal):
+                break
+            change = (X @ step.reshape(family.n_predictors, -1).T).reshape(eta.shape)
+            for _ in range(_HALVINGS):
+                if (deviance := deviance_at(eta + change)) < upper:
+                    eta, upper = eta + change, deviance
+                    break
+                change /= 2
+            else:
+                break
+        return lower
+
+    def _newton_step(self, table: "Table", X: Floats, eta: Floats) -> tuple[Floats, float]:
+        """The change in the coefficients that Newton's method proposes, and the bound that comes with it."""
+        steps, dropped, unit = [], None, table.weights.mean()
+        for _ in range(_RETRIES):
+            deviance, score, information, deviations = self.choice(table.y, eta, table.weights, X, dropped)
+            if not np.isfinite(information).all():
+                break
+            steps.append(step := invert_gram(information / unit) @ score / unit)
+            outside = ~(deviations(step) >= -1)
+            if not outside.any():
+                left = score - information @ step
+                rounding = 2 * np.linalg.norm(left) * _LARGEST_ETA * np.sqrt(eta.size)
+                value = deviance * (1 - 1e-9) - 2 * step @ information @ step - rounding
+                return steps[0], float(value) if np.isfinite(value) else 0.0
+            dropped = outside if dropped is None else dropped | outside
+        return steps[0] if steps else np.zeros_like(score), 0.0

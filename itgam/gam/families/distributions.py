@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import gammainc, gammaincinv, gammaln, xlogy
+from scipy.special import betainc, gammainc, gammaincinv, gammaln, xlogy
 
 from itgam.arrays import Floats
 
@@ -30,6 +30,29 @@ def shares(mean: Floats, variance: Floats) -> Any:
 
     precision = np.maximum(mean * (1 - mean) / variance - 1, 1e-3)
     return beta(precision * mean, precision * (1 - mean))
+
+
+@dataclass(frozen=True, eq=False)
+class Successes:
+    """The binomial distribution, widened as if each trial were worth 1 / `dispersion` of one."""
+
+    trials: Floats
+    share: Floats
+    dispersion: Floats
+
+    def cdf(self, y: Floats) -> Floats:
+        above, below = (
+            np.maximum(count, 0) / self.dispersion + 0.5 for count in (self.trials - y - 0.5, y + 0.5)
+        )
+        return np.select([y < 0, y >= self.trials], [0, 1], betainc(above, below, 1 - self.share))
+
+    def ppf(self, share: Floats | float) -> Floats:
+        low, high = np.zeros_like(self.trials), self.trials
+        while (low < high).any():
+            middle = (low + high) // 2
+            is_enough = self.cdf(middle) >= share
+            low, high = np.where(is_enough, low, middle + 1), np.where(is_enough, middle, high)
+        return high
 
 
 @dataclass(frozen=True, eq=False)

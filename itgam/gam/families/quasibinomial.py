@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, xlogy
 
 from itgam.arrays import Bools, Floats
-from itgam.gam.families.base import DevianceFamily
+from itgam.gam.families.base import DevianceFamily, Family
 from itgam.gam.families.binomial import LogisticBound, off_the_ends, working_eta
 from itgam.gam.families.distributions import shares
 from itgam.gam.families.links import LOGIT
@@ -20,6 +20,9 @@ class Quasibinomial(DevianceFamily):
     domain = "shares from 0 to 1"
     has_scale = True
     bound = LogisticBound()
+
+    def for_trials(self) -> Family:
+        return self
 
     def accepts(self, y: Floats) -> Bools:
         return (y >= 0) & (y <= 1)

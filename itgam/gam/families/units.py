@@ -12,7 +12,8 @@ class Units:
     """A change of units that leaves the model the same.
 
     mgcv is given the target ``(y - origin) / target``, the weights ``w / weight`` and the offset
-    ``offset / stretch``. The linear predictor is then ``shift + stretch * eta``.
+    ``offset / stretch``. The linear predictor is then ``shift + stretch * eta``, and the shape is
+    mgcv's times `shape`.
     """
 
     target: float = 1.0
@@ -20,6 +21,7 @@ class Units:
     weight: float = 1.0
     stretch: float = 1.0
     shift: float = 0.0
+    shape: Floats | float = 1.0
 
 
 def power_of_ten(size: float) -> float:

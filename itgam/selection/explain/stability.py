@@ -48,9 +48,10 @@ def _select_on_resample(
     n_rows = design.table.n_rows
     rows = np.random.default_rng([plan.seed, 2, number]).permutation(n_rows)[: round(fraction * n_rows)]
     part = design.take(rows)
-    if not part.table.features or np.ptp(part.table.y) == 0:
+    if not part.table.features:
         return None
     try:
+        part.table.family.check_target("", part.table.y)
         return part.table.names(select(Fitter(part, InlinePool()), rules, plan).best.subset)
     except (FitError, InputError):  # as when the forced features break the limit on these rows
         return None
