@@ -22,6 +22,10 @@ LABELS = {
     "concordance": "Concordance",
     "mean_auc": "Mean AUC of each class against the rest",
     "share_right": "Accuracy",
+    "deviance_explained": "Deviance explained",
+    "gini": "Gini",
+    "actual_to_expected": "Actual / expected",
+    "mean_deviance": "Mean deviance",
     "auc": "AUC",
     "log_loss": "Log loss",
     "brier": "Brier score",
@@ -32,6 +36,8 @@ LABELS = {
     "f1": f"F1 at {THRESHOLD}",
     "matthews": f"Matthews correlation at {THRESHOLD}",
 }
+# What a constant scores, for the metrics in which more is better and 1 is the most.
+CHANCE = {"r2": 0.0, "deviance_explained": 0.0, "auc": 0.5, "concordance": 0.5}
 
 
 def amount_metrics(y: Floats, predicted: Floats, weights: Floats | None = None) -> dict[str, float]:
@@ -82,6 +88,13 @@ def _outlasting(groups: Ints, stages: Ints, weights: Floats) -> Floats:
     below = np.r_[0, np.cumsum(weights[order])]
     first, end = np.searchsorted(keys[order], [keys + 1, (groups + 1) * n_stages])
     return below[end] - below[first]
+
+
+def gini(totals: Floats, rates: Floats, exposures: Floats) -> float:
+    """Twice the area between the diagonal and the Lorenz curve of the totals, by their predicted rates."""
+    ranks = np.unique(rates.astype(np.float32), return_inverse=True)[1]  # dividing may have parted equal ones
+    x, y = (np.r_[0, np.cumsum(np.bincount(ranks, part)) / part.sum()] for part in (exposures, totals))
+    return float(1 - 2 * np.trapezoid(y, x))
 
 
 def _measure(

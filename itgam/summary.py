@@ -1,6 +1,7 @@
 """A model's summary, which shows as text in a terminal and as HTML in a notebook."""
 
 from html import escape
+from numbers import Integral
 from textwrap import fill
 from typing import Any, Self
 
@@ -15,8 +16,12 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             return ", ".join(value)
         if pd.isna(value):
             return ""
+        if column == "rows" and isinstance(value, Integral):
+            return f"{value:,}"
         if not isinstance(value, float):
             return str(value)
+        if column == "exposure" and value >= 100:
+            return f"{value:,.0f}"
         if column == "p_value":
             return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:#.4g}".rstrip(".")

@@ -1,9 +1,11 @@
 """``itgam formula``."""
 
+from dataclasses import fields
 from typing import Annotated, Any
 
 from typer import Option
 
+from itgam.checks import check_choice
 from itgam.cli import options, output
 from itgam.errors import InputError, unknown_name
 
@@ -53,6 +55,10 @@ def formula(
     max_nodes: Annotated[int | None, _steering("A budget of nodes for the search.")] = None,
     max_time: Annotated[float | None, _steering("A budget of seconds for the search.")] = None,
     jobs: Annotated[int, _steering("The processes that share the effort. -1 is one for each core.")] = -1,
+    paper_setting: Annotated[
+        list[str] | None, _steering("One of the paper's search, such as levels=12 or tau=0.01,0.001.")
+    ] = None,
+    verbose: Annotated[bool | None, Option("--verbose/--quiet", help="Whether to show progress.")] = None,
 ) -> None:
     """Find a short formula for a column. This needs no R."""
     from itgam.cli.checks import check_test_columns
@@ -79,7 +85,12 @@ def formula(
         max_nodes=max_nodes,
         max_time=max_time,
         n_jobs=jobs,
+        verbose=verbose,
     )
+    if paper_setting:
+        if search != "paper":
+            raise InputError("--paper-setting is for the paper's search. Add --search paper.")
+        model.paper_settings = _paper_settings(paper_setting)
     model.fit(*rows)
     output.keep_model(out, model)
     if not json:
@@ -109,7 +120,7 @@ def formula(
     elif trial:
         print(f"\n{trial.headline} {trial}")
     if out:
-        from itgam.report.models import formula_report
+        from itgam.report.formula import formula_report
 
         run = describe_inputs(table, test, weights, reading)
         output.write_results(
@@ -143,3 +154,16 @@ def _named_unit(given: str) -> tuple[str, str]:
 
 def _records(table: Any) -> list[dict[str, Any]] | None:
     return None if table is None else table.to_dict("records")
+
+
+def _paper_settings(given: list[str]) -> Any:
+    from itgam.symtree.paper.search import PaperSettings
+
+    names, settings = [field.name for field in fields(PaperSettings)], dict[str, Any]()
+    for name, _, value in (text.partition("=") for text in given):
+        check_choice("setting of the paper's search called", name, names)
+        try:
+            settings[name] = tuple(map(float, value.split(","))) if name == "tau" else int(value)
+        except ValueError:
+            raise InputError(f"--paper-setting {name} needs a number, and has {value!r}.") from None
+    return PaperSettings(**settings)

@@ -2,20 +2,29 @@
 
 import warnings
 from collections.abc import Callable
+from textwrap import fill
 from typing import Any
+
+import numpy as np
 
 from itgam.cli import output
 from itgam.cli.checks import check_test_columns
 from itgam.cli.inputs import describe_inputs, read_rows
 from itgam.cli.options import Job, Reading
 from itgam.cli.targets import described
+from itgam.data.columns import as_numbers, first_cell
+from itgam.data.reading import find_column
 from itgam.data.targets import holds_lifetimes
 from itgam.data.writing import csv_bytes
 from itgam.errors import InputError
 from itgam.estimators.holdout import HeldOut, Rows, held_out
 from itgam.estimators.inference import class_family, holds_classes, infer_family
 from itgam.estimators.inputs import given_rows
+from itgam.estimators.performance import side_by_side
 from itgam.gam.families import get_family
+from itgam.gam.novelty import counted_rows
+from itgam.metrics import LABELS
+from itgam.summary import as_text
 
 _FORMULA = "formula.itgam"
 
@@ -23,7 +32,7 @@ _FORMULA = "formula.itgam"
 Maker = Callable[[str], Any]
 
 
-def prepare(job: Job, reading: Reading) -> tuple[Rows, Rows | None]:
+def prepare(job: Job, exposure: str | None, reading: Reading) -> tuple[Rows, Rows | None]:
     """Reserve the output, and read the training rows and the test rows."""
     output.prepare_folder(
         job.out, job.force, output.MODEL, output.REPORT, "contrasts.csv", *[_FORMULA] * job.formula
@@ -31,7 +40,7 @@ def prepare(job: Job, reading: Reading) -> tuple[Rows, Rows | None]:
     rows, test_rows = read_rows(job.table, job.test, job.target, job.weights, reading)
     rows, test_rows = described(rows, job), test_rows and described(test_rows, job)
     check_test_columns(rows, test_rows, job.test)
-    return rows, test_rows
+    return _exposed(rows, exposure, job) if exposure else rows, test_rows
 
 
 def estimator(make: Maker, parameters: dict[str, Any], rows: Rows, job: Job) -> Any:
@@ -59,20 +68,38 @@ def deliver(model: Any, rows: Rows, test_rows: Rows | None, job: Job, reading: R
         print(model.summary(), flush=True)
     quick = {"certify": False} if hasattr(model, "certify") else {}
     trial = held_out(model, rows, test_rows, **quick) if job.test or job.out or job.formula else None
+    scores = side_by_side(trial) if trial and job.out else None
     formula = _formula(model, trial) if job.formula else None
     if job.json:
         output.print_json(_as_json(model, trial, formula))
     if trial and not job.json:
-        print(f"\n{trial.headline} {trial}")
+        print(f"\n{fill(f'{trial.headline} {trial}', 100)}")
+    if scores is not None and not job.json:
+        print(f"\n{as_text(scores.rename(columns=LABELS))}")
     if formula and not job.json:
         print(f"\n{formula.summary()}")
     if job.out:
-        from itgam.report.models import gam_report
+        from itgam.report.gam import gam_report
 
         run = describe_inputs(job.table, job.test, job.weights, reading)
         models = {output.MODEL: model} | ({_FORMULA: formula} if formula else {})
-        report = gam_report(model, trial, formula, output.notes, run)
+        report = gam_report(model, trial, scores, formula, output.notes, run)
         output.write_results(job.out, job.force, models, report, contrasts=csv_bytes(model.contrasts()))
+
+
+def _exposed(rows: Rows, exposure: str, job: Job) -> Rows:
+    """The rows, less any in which something happened though nothing was at risk, if the user agrees."""
+    cells = rows.X[find_column(rows.X, exposure)]
+    is_impossible = (as_numbers(cells) == 0) & (rows.y.notna() & (rows.y != 0)).to_numpy()
+    if not is_impossible.any():
+        return rows
+    if not job.drop_unexposed:
+        raise InputError(
+            f"{first_cell(cells, is_impossible)}, though {rows.y.name} is not 0 there. Correct those rows, "
+            "or leave them out with --drop-unexposed."
+        )
+    output.note(f"Dropped {counted_rows(int(is_impossible.sum()))} with no exposure and a target above 0.")
+    return rows.take(np.flatnonzero(~is_impossible))
 
 
 def _with_parameters(model: Any, parameters: dict[str, Any]) -> Any:

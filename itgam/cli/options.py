@@ -61,6 +61,9 @@ class Job:
     ] = None
     test: TestFile = None
     weights: Weights = None
+    drop_unexposed: Annotated[
+        bool, Option("--drop-unexposed", help="Leave out rows that have events but an exposure of 0.")
+    ] = False
     out: Folder = None
     force: Force = False
     json: Json = False

@@ -12,7 +12,7 @@ def select(
     from itgam.cli import gams
     from itgam.estimators.hghs import selector_for
 
-    rows, test_rows = gams.prepare(job, reading)
+    rows, test_rows = gams.prepare(job, model.exposure, reading)
     parameters = model.parameters(rows.X) | search.parameters(rows.X)
     own_checkpoint = job.out / _CHECKPOINT if job.out and search.checkpoint is None else None
     parameters["checkpoint"] = search.checkpoint or own_checkpoint

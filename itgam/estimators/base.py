@@ -207,11 +207,13 @@ class BaseGAM(BaseEstimator):
         Parameters
         ----------
         kind : str
-            ``"effects"`` or ``"concurvity"``; after a selection also ``"search"``. With `X` and `y`,
-            ``"residuals"`` or ``"predictions"``, and for a classifier ``"roc"`` or ``"calibration"``. Three
-            or more classes have only ``"predictions"`` and ``"calibration"``, and a time ``"survival"``.
+            ``"effects"``, ``"ratios"`` or ``"concurvity"``; after a selection also ``"search"``. With `X` and
+            `y`, ``"residuals"``, ``"predictions"``, and actual against expected by ``"deciles"`` or by
+            ``"features"``; ``"lift"`` unless the link is the identity; and for two classes ``"roc"`` or
+            ``"calibration"``. More classes have ``"predictions"`` and ``"calibration"``, and a time
+            ``"survival"``.
         X, y : optional
-            Rows to check the model on.
+            Rows to check the model on. They add partial residuals to the ``"effects"``.
         """
         from itgam.estimators.figures import draw
 

@@ -2,19 +2,26 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from itgam.arrays import Ints
 from itgam.errors import ItgamError
 from itgam.estimators.predictors import predictor_of
-from itgam.gam.evaluation import prediction_table, table_metrics
+from itgam.gam.diagnostics import deviance_metrics, with_exposure
+from itgam.gam.evaluation import Predictor, prediction_table, table_metrics
+from itgam.gam.families.base import NO_SHAPE
+from itgam.gam.families.links import IDENTITY
 from itgam.metrics import LABELS
 
 _LEAST_ROWS = 20
 _EVERY = 4
+_ENOUGH_ROWS = 250  # with fewer, or half as many events, R² and AUC have a standard error above about 0.03
+_MOST_CELLS = 200_000  # on a larger table each search takes minutes
 
 
 class Rows(NamedTuple):
@@ -33,71 +40,165 @@ class Rows(NamedTuple):
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    """A model's predictions of rows that it was not fitted on.
-
-    Attributes
-    ----------
-    model
-        The model that made them: the final one, or a twin fitted without these rows.
-    table : DataFrame
-        ``observed``, ``predicted`` and ``weight``, for the rows that the model can predict.
-    """
+class Trial:
+    """A model, some rows that it was not fitted on, and its `prediction_table` of those that it covers."""
 
     model: Any
     rows: Rows
     table: pd.DataFrame
-    is_twin: bool
+
+    @classmethod
+    def of(cls, model: Any, rows: Rows) -> "Trial":
+        return cls(model, rows, predictions(predictor_of(model, str(rows.y.name)), rows))
 
     @property
+    def rows_used(self) -> Rows:
+        return self.rows.take(self.table["position"])
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The `final` model's trial on test rows, or the trials of its twins, each fitted without some rows."""
+
+    final: Any
+    trials: list[Trial]
+
+    @property
+    def model(self) -> Any:
+        """That of the first trial, as are the `rows`."""
+        return self.trials[0].model
+
+    @property
+    def rows(self) -> Rows:
+        return self.trials[0].rows
+
+    @property
+    def is_twin(self) -> bool:
+        return self.model is not self.final
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The predictions of all the trials."""
+        return pd.concat([trial.table for trial in self.trials])
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The rows behind them."""
+        return pd.concat([trial.rows_used.X for trial in self.trials])
+
+    @cached_property
     def metrics(self) -> dict[str, float]:
-        return table_metrics(self.table, predictor_of(self.model).response.family)
+        return self.metrics_of(self.table)
+
+    def metrics_of(self, table: pd.DataFrame) -> dict[str, float]:
+        """The metrics of any predictions of this target, those that suit its family first."""
+        predictor = predictor_of(self.final)
+        response, metrics = predictor.response, table_metrics(table, predictor.response.family)
+        if response.classes or not response.family.has_mean or response.family.link is IDENTITY:
+            return metrics
+        return deviance_metrics(table, response, getattr(predictor, "shape", NO_SHAPE)) | metrics
+
+    @property
+    def main_metrics(self) -> list[str]:
+        """The names of those that a report shows. The rest serve the dissertation's comparisons."""
+        return list(self.metrics)[: 3 + ("mean_deviance" in self.metrics)]
 
     @property
     def headline(self) -> str:
-        """The two main metrics."""
+        """The two main metrics, and whether they belong to other features."""
         main = (f"{LABELS[name]} {value:.4g}" for name, value in list(self.metrics.items())[:2])
-        return f"On held-out rows: {', '.join(main)}."
+        how = "Cross-validated" if len(self.trials) > 1 else "On held-out rows"
+        return f"{how}: {', '.join(main)}. {self._other_features}".strip()
+
+    @property
+    def _other_features(self) -> str:
+        own, chosen = _features(self.final), [_features(trial.model) for trial in self.trials]
+        others = [names for names in chosen if set(names) != set(own)]
+        if not others:
+            return ""
+        changes = {
+            "left out": [name for name in own if any(name not in names for names in others)],
+            "added": list(dict.fromkeys(name for names in others for name in names if name not in own)),
+        }
+        what = " and ".join(f"{verb} {', '.join(names)}" for verb, names in changes.items() if names)
+        if len(chosen) == 1:
+            return f"These figures belong to other features: without those rows, the search {what}."
+        who = f"{len(others)} of {len(chosen)} searches" + " between them" * (len(others) > 1)
+        return f"These figures belong in part to other features: {who} {what}."
 
     def __str__(self) -> str:
-        text = f"The model was tried on {len(self.table):,} test rows."
-        if self.is_twin:
+        count = len(self.table)
+        text = f"The model was tried on {count:,} test rows."
+        again = "The search was run again" if _searches(self.final) else "The model was fitted again"
+        if len(self.trials) > 1:
             text = (
-                f"The search was run again on three quarters of the rows, and that model was tried on "
-                f"the other {len(self.table):,}. The final model uses all rows."
+                f"{again} {len(self.trials)} times, each time without one part of the {count:,} rows, and "
+                "tried on that part. The final model uses all rows."
             )
-        if skipped := len(self.rows.y) - len(self.table):
-            text += f" {skipped:,} more had no target or weight, or a value that is new to the model."
+        elif self.is_twin:
+            text = (
+                f"{again} on three quarters of the rows, and that model was tried on the other {count:,}. "
+                "The final model uses all rows."
+            )
+        if skipped := sum(len(trial.rows.y) for trial in self.trials) - count:
+            text += (
+                f" {skipped:,} more had no target, weight or exposure, or a value that is new to the model."
+            )
         return text
 
 
 def held_out(model: Any, training: Rows, test: Rows | None, **settings: Any) -> HeldOut | None:
     """Try a fitted model on `test`, or else try its procedure on a quarter of the training rows.
 
-    `settings` are changed for that second fit. Where the rows are too few for it, there is a
-    warning and no result.
+    Where a quarter is too few, each quarter has its turn. `settings` are changed for those fits. Where the
+    rows are too few for any, there is a warning and no result.
     """
     if test is not None:
-        return HeldOut(model, test, _predictions(model, test), is_twin=False)
-    # Rows are dealt out in the order of the target, so both parts have its whole range and both classes.
+        return HeldOut(model, [Trial.of(model, test)])
     rows = training.take(np.flatnonzero(training.y.notna()))
-    content = pd.util.hash_pandas_object(rows.X[sorted(rows.X.columns)], index=False).to_numpy()
-    order = np.lexsort((content, pd.factorize(rows.y, sort=True)[0]))
-    is_test = np.arange(len(order)) % _EVERY == 1
     try:
-        if len(order) < _LEAST_ROWS:
-            raise ItgamError(f"There are only {len(order)} rows.")
-        with warnings.catch_warnings(action="ignore"):  # the final model has given them
-            twin, test = (
-                clone(model).set_params(**settings).fit(*rows.take(order[~is_test])),
-                rows.take(order[is_test]),
-            )
-        return HeldOut(twin, test, _predictions(twin, test), is_twin=True)
+        if len(rows.y) < _LEAST_ROWS:
+            raise ItgamError(f"There are only {len(rows.y)} rows.")
+        trials = []
+        for fitted, tried in _splits(rows)[: _EVERY if _is_too_few(model, rows) else 1]:
+            with warnings.catch_warnings(action="ignore"):  # the final model has given them
+                twin = clone(model).set_params(**settings).fit(*rows.take(fitted))
+                trials.append(Trial.of(twin, rows.take(tried)))
+        return HeldOut(model, trials)
     except ItgamError as error:
         warnings.warn(f"No rows could be held out to measure performance. {error}", stacklevel=2)
         return None
 
 
-def _predictions(model: Any, rows: Rows) -> pd.DataFrame:
-    predictor = predictor_of(model, str(rows.y.name))
-    return prediction_table(predictor, rows.X, rows.y, predictor.covers(rows.X), rows.weights)
+def predictions(predictor: Predictor, rows: Rows) -> pd.DataFrame:
+    """The `prediction_table` of the rows that a model covers, with their exposures."""
+    table = prediction_table(predictor, rows.X, rows.y, predictor.covers(rows.X), rows.weights)
+    return with_exposure(table, predictor.response, rows.X.iloc[table["position"]])
+
+
+def _splits(rows: Rows) -> list[tuple[Ints, Ints]]:
+    """The positions of the rows to fit and of those to try, for each quarter."""
+    # Rows are dealt out in the order of the target, so every part has its whole range and both classes.
+    content = pd.util.hash_pandas_object(rows.X[sorted(rows.X.columns)], index=False).to_numpy()
+    order = np.lexsort((content, pd.factorize(rows.y, sort=True)[0]))
+    parts = (np.arange(len(order)) - 1) % _EVERY
+    return [(order[parts != part], order[parts == part]) for part in range(_EVERY)]
+
+
+def _is_too_few(model: Any, rows: Rows) -> bool:
+    """Whether a quarter of the rows is too few to judge by, and three more searches can be afforded."""
+    if getattr(model, "verdict_", None) == "exact":  # a formula with no error has none to measure
+        return False
+    table = model._training.table if hasattr(model, "_training") else None
+    worth = table.family.worth_of_row(table.y) if table else 1.0
+    return worth * len(rows.y) / _EVERY < _ENOUGH_ROWS and rows.X.size <= _MOST_CELLS
+
+
+def _searches(model: Any) -> bool:
+    return hasattr(model, "selection_") or hasattr(model, "formula_")
+
+
+def _features(model: Any) -> list[str]:
+    if hasattr(model, "model_"):
+        return [term.name for term in model.model_.terms]
+    return [column.name for column in predictor_of(model).columns]

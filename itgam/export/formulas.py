@@ -42,24 +42,23 @@ def _expression(formula: Formula, language: Language, is_guarded: bool = True) -
     used = [variable for variable in formula.features if variable.name in names]
     if len(used) > len({variable.name for variable in used}):
         raise InputError("A column is named like a level of another, as in a[b]. Rename it, and fit again.")
-    exposure = getattr(formula, "exposure", None)
-    used += [Variable(exposure)] if exposure else []
+    used += [Variable(formula.exposure)] if formula.exposure else []
     text = translated(
         expression, {variable.name: _variable(variable, language) for variable in used}, language
     )
     # Some languages would take a gap for zero, or drop it from a minimum.
-    needed = dict.fromkeys(v.column for v in used if getattr(v, "fill", None) is None and is_guarded)
+    needed = dict.fromkeys(v.column for v in used if v.fill is None and is_guarded)
     gaps = [language.is_missing(column) for column in needed]
     return language.cases([(language.either(gaps), language.undefined)], text) if gaps else text
 
 
 def _variable(variable: Variable, language: Language) -> str:
-    column, fill = variable.column, getattr(variable, "fill", None)
+    column, fill = variable.column, variable.fill
     if column.kind == "category":
         indicator = {level: float(code == variable.level) for code, level in enumerate(column.levels)}
         value = language.lookup(column, indicator, language.undefined)
     else:
-        value = language.number(0) if getattr(variable, "is_gap", False) else language.variable(column)
+        value = language.number(0) if variable.is_gap else language.variable(column)
     if fill is None and column.kind != "category":
         return value
     gap = language.undefined if fill is None else language.number(fill)

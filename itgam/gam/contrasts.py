@@ -36,7 +36,9 @@ def contrast_table(
     labels, combinations = [], []
     for term, span in zip(model.terms, model.spans, strict=True):
         profile = term_profile(term)
-        x = _encoded(term, _listed(term, at[term.name])) if term.name in at else profile.values
+        x = term.in_reading_order(profile.values)
+        if term.name in at:
+            x = _encoded(term, _listed(term, at[term.name]))
         origin = profile.values[[profile.reference]]
         if term.name in reference:
             origin = _encoded(term, [reference[term.name]])
@@ -71,6 +73,15 @@ def by_importance(model: FittedGAM) -> pd.Series:
     return table.sort_values(ascending=False, kind="stable")
 
 
+def value_text(value: object) -> str:
+    """A value of the table of contrasts."""
+    if isinstance(value, tuple):
+        return ", ".join(map(value_text, value))
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:.10g}"
+    return str(value)
+
+
 def _with_estimates(table: pd.DataFrame, combinations: Floats, model: FittedGAM, z: float) -> pd.DataFrame:
     coefficients = np.r_[model.intercept, *(term.coefficients for term in model.terms)]
     difference, margin = combinations @ coefficients, z * standard_errors(combinations, model.covariance)
@@ -83,17 +94,16 @@ def _with_estimates(table: pd.DataFrame, combinations: Floats, model: FittedGAM,
 
 def _labels(term: FittedTerm, profile: Profile, x: Floats, origin: Floats, is_banded: bool) -> pd.DataFrame:
     """The values as the user knows them, and what lies behind each. A band belongs to the default values."""
-    values = _shown(term, x)
+    values = shown_values(term, x)
     sizes = pd.DataFrame({"rows": profile.rows, "exposure": profile.exposure})
-    if not is_banded:
-        listed = _shown(term, profile.values) if term.kind.is_categorical else []
-        sizes = sizes.reindex([listed.index(value) if value in listed else -1 for value in values])
-    columns = {"value": values, "reference": _shown(term, origin) * len(x)}
+    listed = shown_values(term, profile.values) if is_banded or term.kind.is_categorical else []
+    sizes = sizes.reindex([listed.index(value) if value in listed else -1 for value in values])
+    columns = {"value": values, "reference": shown_values(term, origin) * len(x)}
     table = pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in columns.items()})
     return table.assign(feature=term.name).join(sizes.reset_index(drop=True))
 
 
-def _shown(term: FittedTerm, x: Floats) -> list[Any]:
+def shown_values(term: FittedTerm, x: Floats) -> list[Any]:
     """Numbers along a curve, text for a level, a date or a gap, and a tuple of those for a pair."""
     if x.ndim > 1:
         sides = columns_of(term.source)
@@ -124,7 +134,7 @@ def _encoded(term: FittedTerm, values: list[Any]) -> Floats:
     """The user's values of a feature as numbers. One that has no effect of its own is an error."""
     known = term_profile(term).values
     if term.kind.is_categorical:
-        codes = dict(zip(_shown(term, known), known, strict=True))
+        codes = dict(zip(shown_values(term, known), known, strict=True))
         names = [MISSING if pd.isna(value) else label(value) for value in values]
         for name in names:
             if name not in codes:

@@ -38,8 +38,8 @@ def prediction_table(
 ) -> pd.DataFrame:
     """The ``observed`` target, ``predicted`` mean, its ``link`` and the ``weight`` of rows with a target.
 
-    Successes are given as shares, weighted by their trials. A family may add columns of its own, and one with
-    several predictors has no ``link``.
+    Each has its ``position`` in `frame`. Successes are given as shares, weighted by their trials. A
+    family may add columns of its own, and one with several predictors has no ``link``.
     """
     response, family = model.response, model.response.family
     y = target_series(lifetimes(y) if family.is_survival else y, frame)
@@ -47,13 +47,17 @@ def prediction_table(
     used = y.notna().to_numpy() & (weights > 0) & (True if rows is None else rows)
     if response.trials:
         used[used] = response.n_trials(frame[used]) > 0
+    if response.exposure:  # a row in which nothing was at risk says nothing of the model
+        used[used] = response.exposure.encode(frame[used]) != 0
     if not used.any():
         raise InputError("No row has both a target and values that the model knows. Check the test table.")
     eta = model.linear_predictor(frame[used])
     y, weights = response.per_trial(frame[used], y[used], weights[used])
     columns = family.prediction_columns(response.encode(y), family.link.inverse(eta))
     link = {"link": eta} if eta.ndim == 1 else {}
-    return pd.DataFrame(columns | link | {"weight": weights}, frame.index[used])
+    return pd.DataFrame(
+        columns | link | {"weight": weights, "position": np.flatnonzero(used)}, frame.index[used]
+    )
 
 
 def table_metrics(table: pd.DataFrame, family: Family) -> dict[str, float]:
@@ -66,14 +70,6 @@ def held_out_metrics(
 ) -> dict[str, float]:
     """The model's metrics on a test table."""
     return table_metrics(prediction_table(model, frame, y, rows), model.response.family)
-
-
-def with_residuals(table: pd.DataFrame, response: Response, shape: Floats) -> pd.DataFrame:
-    """A `prediction_table` with its deviance ``residual``."""
-    y, eta, weights = (table[name].to_numpy() for name in ("observed", "link", "weight"))
-    with np.errstate(all="ignore"):
-        squares = np.nan_to_num(response.family.deviances(y, eta, weights, shape)).clip(0, 1e100)
-    return table.assign(residual=np.sign(y - table["predicted"]) * np.sqrt(squares))
 
 
 def survival_curves(table: pd.DataFrame, hazard: Hazard) -> pd.DataFrame:

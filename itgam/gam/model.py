@@ -7,7 +7,8 @@ import pandas as pd
 
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column
-from itgam.data.products import Source, covered, known_values
+from itgam.data.levels import reading_order
+from itgam.data.products import Source, covered, known_values, shown_value
 from itgam.gam.adaptive.leaks import leak, settles_outcome
 from itgam.gam.algebra import spans
 from itgam.gam.basis import Basis, is_missing
@@ -67,9 +68,17 @@ class FittedTerm:
 
     def shown_values(self, points: int) -> Floats:
         """`points` values along a curve, or every level. Then come its codes, and NaN if it has gaps."""
-        x = self.kind.grid(self.basis, points)
+        x = self.in_reading_order(self.kind.grid(self.basis, points))
         x = x if self.basis.codes is None else np.append(x, self.basis.codes.keys)
         return x if self.basis.missing is None else np.concatenate([x, np.full_like(x[:1], np.nan)])
+
+    def in_reading_order(self, x: Floats) -> Floats:
+        """Increasing values, with levels such as weekdays put in their natural order. A gap stays last."""
+        if not self.kind.is_categorical or getattr(self.source, "kind", "") != "category":
+            return x
+        codes = x[~np.isnan(x)]
+        order = reading_order([shown_value(self.source, code) for code in codes])
+        return x if order is None else np.r_[codes[order], x[len(codes) :]]
 
     def novelties(self, values: Floats) -> list[Novelty]:
         """The rows that are unlike those of training."""

@@ -4,6 +4,7 @@ import pandas as pd
 
 from itgam.errors import unknown_name
 from itgam.gam.concurvity import MEASURES
+from itgam.gam.contrasts import term_profile
 from itgam.gam.model import FittedGAM, standard_errors
 
 Z_95 = 1.959964
@@ -38,20 +39,26 @@ def basis_table(model: FittedGAM) -> pd.DataFrame:
     return table.loc[[term.kind.is_curved for term in model.terms]]
 
 
-def effect_table(model: FittedGAM, points: int) -> pd.DataFrame:
+def effect_table(model: FittedGAM, points: int, from_reference: bool = False) -> pd.DataFrame:
     """Each term's effect on the linear predictor with its 95% band, on a grid or at each level.
 
-    With a linear predictor for each class, a ``class`` column says which.
+    It is measured from its average, or else from the reference of its contrasts. With a linear predictor for
+    each class, a ``class`` column says which.
     """
     if model.response.family.n_predictors > 1:
         tables = [
-            effect_table(part, points).assign(**{"class": name}) for name, part in model.by_class().items()
+            effect_table(part, points, from_reference).assign(**{"class": name})
+            for name, part in model.by_class().items()
         ]
         return pd.concat(tables, ignore_index=True)
     parts = []
     for term, span in zip(model.terms, model.spans, strict=True):
         x = term.shown_values(points)
-        effect, error = term.effect(x), standard_errors(term.basis(x), model.covariance[span, span])
+        columns = term.basis(x)
+        if from_reference:
+            profile = term_profile(term)
+            columns -= term.basis(profile.values[[profile.reference]])
+        effect, error = columns @ term.coefficients, standard_errors(columns, model.covariance[span, span])
         band = {
             "effect": effect,
             "std_error": error,
@@ -61,8 +68,8 @@ def effect_table(model: FittedGAM, points: int) -> pd.DataFrame:
         parts.append(
             pd.DataFrame({"feature": term.name, **term.kind.positions(term.source, term.basis, x), **band})
         )
-    columns = ["feature", "x", "level", "effect", "std_error", "lower", "upper"]
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+    names = ["feature", "x", "level", "effect", "std_error", "lower", "upper"]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=names)
 
 
 def hazards_table(model: FittedGAM) -> pd.DataFrame:
@@ -71,10 +78,14 @@ def hazards_table(model: FittedGAM) -> pd.DataFrame:
     return pd.DataFrame({"z": model.hazard.trends, "p_value": model.hazard.p_values}, _index(model))
 
 
-def rug_table(model: FittedGAM) -> pd.DataFrame:
-    """Where the training rows lie along each curve."""
-    rows = [(term.name, x) for term in model.terms for x in term.kind.rug(term.basis)]
-    return pd.DataFrame(rows, columns=["feature", "x"])
+def density_table(model: FittedGAM) -> pd.DataFrame:
+    """The training ``rows`` at each ``level``, or nearest to each of some round values ``x``."""
+    parts = [pd.DataFrame(columns=["feature", "x", "level", "rows"])]
+    for term in model.terms:
+        if term.profile is not None and term.profile.values.ndim == 1:
+            positions = term.kind.positions(term.source, term.basis, term.profile.values)
+            parts.append(pd.DataFrame({"feature": term.name, **positions, "rows": term.profile.rows}))
+    return pd.concat(parts[1:] or parts, ignore_index=True)
 
 
 def _index(model: FittedGAM) -> pd.Index:

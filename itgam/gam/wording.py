@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from itgam.gam.contrasts import BASE, by_importance, contrast_table
+from itgam.gam.contrasts import BASE, by_importance, contrast_table, value_text
 from itgam.gam.model import FittedGAM
 
 _MOST_CONTRASTS = 40  # about a screen
@@ -56,18 +56,14 @@ def readable_contrasts(model: FittedGAM) -> pd.DataFrame:
     )
 
 
-def value_text(value: object) -> str:
-    """A value of the table of contrasts."""
-    if isinstance(value, tuple):
-        return ", ".join(map(value_text, value))
-    if isinstance(value, float):
-        return "" if np.isnan(value) else f"{value:.10g}"
-    return str(value)
+def model_warnings(model: FittedGAM) -> list[str]:
+    """What may make the model wrong."""
+    return [*model.cautions, *_changing_hazards(model), *(f"mgcv warned: {text}" for text in model.warnings)]
 
 
 def model_notes(model: FittedGAM) -> list[str]:
     """What was left out, and what went less than well."""
-    notes = [*model.cautions, *_changing_hazards(model)]
+    notes = model_warnings(model)
     notes += [f"Left out {name}: {why}." for name, why in model.left_out.items()]
     if model.n_dropped:
         notes.append(f"Dropped {model.n_dropped:,} rows with no target.")
@@ -80,7 +76,7 @@ def model_notes(model: FittedGAM) -> list[str]:
     notes += [sentence.format(", ".join(terms)) for sentence, terms in names.items() if sentence]
     if model.terms and model.method != (first := model.response.family.fitters[0]):
         notes.append(f"mgcv's {first} failed on this model, so {model.method} fitted it.")
-    return notes + [f"mgcv warned: {warning}" for warning in model.warnings]
+    return notes
 
 
 def _changing_hazards(model: FittedGAM) -> list[str]:

@@ -49,5 +49,5 @@ def message(text: str) -> Figure:
 
 def plain(text: object, width: int = 40) -> str:
     """A user's text, cut to `width` and kept from being read as mathematics."""
-    text = str(text)
+    text = "".join(letter if letter.isprintable() else " " for letter in str(text))
     return (text if len(text) <= width else text[: width - 1] + "…").replace("$", r"\$")

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -11,6 +12,8 @@ import jinja2
 import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.text import Text
 
 from itgam.summary import readable
 
@@ -24,14 +27,44 @@ class Picture:
     caption: str
     data: str
     width: int
+    media_type: str = "image/png"
 
     @classmethod
     def of(cls, figure: Figure, caption: str) -> "Picture":
-        """Draw and close a figure."""
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH)
+        """Draw and close a figure.
+
+        Matplotlib's font has no Chinese or Japanese. A figure with letters that it lacks keeps its text as
+        text, which the reader's browser draws.
+        """
+        font = get_font(findfont(FontProperties()))
+        letters = "".join(text.get_text() for text in figure.findobj(Text)).replace("\n", "")
+        is_covered, content = all(font.get_char_index(ord(letter)) for letter in letters), io.BytesIO()
+        with plt.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            figure.savefig(content, format="png" if is_covered else "svg", dpi=_DOTS_PER_INCH)
         plt.close(figure)
-        return cls(caption, base64.b64encode(png.getvalue()).decode(), round(figure.get_figwidth() * 88))
+        data, width = base64.b64encode(content.getvalue()).decode(), round(figure.get_figwidth() * 88)
+        return cls(caption, data, width, "image/png" if is_covered else "image/svg+xml")
+
+
+@dataclass(frozen=True)
+class Alert:
+    """Sentences that must not be missed, under a title."""
+
+    title: str
+    sentences: list[str]
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+
+@dataclass(frozen=True)
+class Card:
+    """A picture and a table side by side, under a title."""
+
+    title: str
+    picture: Picture | None
+    table: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -41,7 +74,7 @@ class Code:
     text: str
 
 
-Element: TypeAlias = str | Code | pd.DataFrame | list[Picture]
+Element: TypeAlias = str | Code | Alert | Card | pd.DataFrame | list[Picture]
 
 
 def render(title: str, sections: Mapping[str, Sequence[Element]]) -> str:
@@ -52,7 +85,7 @@ def render(title: str, sections: Mapping[str, Sequence[Element]]) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(files("itgam.report").joinpath("page.html").read_text("utf-8"))
     shown = {
-        heading: [_view(block) for block in blocks if isinstance(block, Code) or len(block)]
+        heading: [_view(block) for block in blocks if isinstance(block, Code | Card) or len(block)]
         for heading, blocks in sections.items()
     }
     return template.render(
@@ -66,6 +99,10 @@ def _view(block: Element) -> dict[str, Any]:
         kinds = ["number" if dtype.kind in "iuf" else "text" for dtype in table.dtypes]
         names = [str(name).replace("_", " ") for name in table.columns]
         return {"table": readable(table).to_numpy().tolist(), "names": names, "kinds": kinds}
+    if isinstance(block, Card):
+        return {"card": block, "view": _view(block.table)}
+    if isinstance(block, Alert):
+        return {"alert": block}
     if isinstance(block, Code):
         return {"code": block.text}
     return {"text": block} if isinstance(block, str) else {"pictures": block}

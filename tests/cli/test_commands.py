@@ -85,7 +85,7 @@ def test_from_a_spreadsheet_to_predictions(run, tmp_path):
     assert headings[4:] == ["Performance on held-out rows", "Checks", "Settings and versions"]
     assert "<script" not in report and "<b>" not in report and "&lt;script&gt;alert(1)" in report
     assert not re.search(r'(src|href)="(?!data:)', report)
-    assert "the other 99. The final model uses all rows" in report and "395 rows" in report
+    assert "4 times, each time without one part of the 395 rows" in report
 
     status, out, _ = run("predict result/model.itgam monday.xlsx --std-error")
     predictions, model = pd.read_csv(io.StringIO(out)), itgam.load("result/model.itgam")
@@ -100,11 +100,13 @@ def test_held_out_rows_are_not_seen_by_the_selection(run, monkeypatch):
         itgam.HGHSRegressor, "fit", lambda self, X, *rest: seen.append(X.index) or fit(self, X, *rest)
     )
     result = json.loads(run("select table.csv --target y --json --out result")[1])
-    assert [len(rows) for rows in seen] == [400, 300]
-    known = X.index.isin(seen[1] - 2)  # the file's first row of values is its row 2
-    twin = fit(itgam.HGHSRegressor(), X[known], y[known])
-    assert result["held_out"]["r2"] == pytest.approx(twin.score(X[~known], y[~known]))
-    assert (result["rows"], result["held_out"]["rows"]) == (400, 100)
+    assert [len(rows) for rows in seen] == [400, 300, 300, 300, 300]
+    predicted = pd.Series(np.nan, X.index)
+    for rows in seen[1:]:
+        known = X.index.isin(rows - 2)  # the file's first row of values is its row 2
+        predicted[~known] = fit(itgam.HGHSRegressor(certify=False), X[known], y[known]).predict(X[~known])
+    assert result["held_out"]["r2"] == pytest.approx(r2_score(y, predicted))
+    assert (result["rows"], result["held_out"]["rows"]) == (400, 400)
 
 
 def test_formula_and_predict_need_neither_r_nor_dask(run, tmp_path):
@@ -137,11 +139,12 @@ def test_formula_and_predict_need_neither_r_nor_dask(run, tmp_path):
         ("select table.csv --target waev", "Did you mean 'wave'"),
         ("select absent.csv --target y", "absent.csv.*cannot be opened"),
         ("select table.csv --target y --family gamma", "numbers above 0"),
-        ("select table.csv --target group", "3 classes"),
+        ("select table.csv --target group --family binomial", "3 classes"),
         ("select table.csv --target y --out taken", "already exists.*--force"),
         ("select table.csv --target y --out table.csv", "table.csv"),
         ("select slip.csv --target y", "'bend' has 'l.2' in row 9"),
         ("select table.csv --target y --test partial.csv --json", "no column 'wave'"),
+        ("fit table.csv --target y --exposure flag", "'flag' has '0' in row .*--drop-unexposed"),
         ("formula table.csv --target y --out taken", "already exists"),
         ("formula table.csv --target y --function sine", "Did you mean 'sin'"),
         ("predict table.csv table.csv", "not an itgam model"),

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 import itgam
 from itgam.cli import main, output
 from itgam.data.writing import reserve
-from itgam.report import models
+from itgam.report import gam
 from itgam.selection.checkpoint import Checkpoint
 from tests.tables import TRUE_FEATURES, mixed
 
@@ -74,7 +74,7 @@ def test_a_failure_after_the_search_keeps_the_model(monkeypatch, capsys):
         raise itgam.InputError("No report.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(models, "gam_report", fail)
+        patch.setattr(gam, "gam_report", fail)
         assert status_of("select table.csv --target y --out result") == "Error: No report."
     assert "kept in result/unfinished.itgam" in capsys.readouterr().err
     assert set(contents("result")) == {"unfinished.itgam", "checkpoint.sqlite"}

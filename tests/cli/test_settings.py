@@ -10,6 +10,7 @@ import typer
 import itgam
 from itgam.cli import app, settings
 from itgam.gam.families import FAMILIES
+from itgam.symtree.paper.search import PaperSettings
 from tests.tables import mixed
 
 pytestmark = pytest.mark.filterwarnings("always::UserWarning")
@@ -31,6 +32,24 @@ def test_every_parameter_has_an_option_with_its_default(name, command):
     parameters.pop("family", None)  # the command infers it
     defaults = {option.name: option.default for option in COMMANDS[command].params}
     assert {key: defaults.get(key, "no option") for key in parameters} == parameters
+
+
+@pytest.mark.parametrize("name", ["SymTreeRegressor", "SymTreeClassifier"])
+def test_every_parameter_of_symtree_has_an_option(name):
+    """An option that is repeated has its name in the singular."""
+    options = {option.name for option in COMMANDS["formula"].params}
+    renamed = {"keep": "numeric", "n_jobs": "jobs", "guesses": "guess"}
+    spellings = {
+        key: {key, key.removesuffix("s"), renamed.get(key)} for key in getattr(itgam, name)().get_params()
+    }
+    assert [key for key, names in spellings.items() if not names & options] == []
+
+
+def test_the_papers_settings_reach_its_search(run):
+    command = "formula table.csv --target y --search paper --max-nodes 5 --out result --test table.csv"
+    assert run(command, "--paper-setting levels=2 --paper-setting tau=0.5,0.1")[0] == 0
+    assert itgam.load("result/model.itgam").paper_settings == PaperSettings(tau=(0.5, 0.1), levels=2)
+    assert "Did you mean 'levels'" in run(command, "--force --paper-setting level=2")[0]
 
 
 def test_the_help_names_every_family():
@@ -57,7 +76,9 @@ def test_options_reach_the_estimator():
 
 
 def test_fit_gives_the_estimators_model(run, tmp_path):
-    status, out, _ = run("fit table.csv --target y --kind BEND=linear --max-k 5 --json --out result")
+    status, out, _ = run(
+        "fit table.csv --target y --kind BEND=linear --max-k 5 --json --test table.csv --out result"
+    )
     X, y = mixed()
     expected = itgam.GAMRegressor(kinds={"bend": "linear"}, max_k=5).fit(X, y)
     terms = {term["feature"]: term for term in json.loads(out)["terms"]}

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from itgam import GAMClassifier, GAMRegressor, HGHSRegressor, InputError, SymTreeRegressor
+from itgam import GAMClassifier, GAMRegressor, HGHSRegressor, InputError, SymTreeClassifier, SymTreeRegressor
 from tests.export.engines import ENGINES, r_session, recalculated
 from tests.tables import mixed
 
@@ -112,6 +112,31 @@ def test_a_formula_is_exact(name, language, tmp_path):
     truth = expected(model, X)
     assert 0 < np.isnan(truth).sum() < len(X) / 2
     assert_allclose(ENGINES[language](model, X, tmp_path)[:, 0], truth, rtol=1e-8)
+
+
+@cache
+def steered(name):
+    """Formulas with a kink, a real exponent and filled gaps, under each link."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(0.5, 3, (300, 3)), columns=["u", "v", "w"])
+    X.loc[::10, "u"] = np.nan
+    eta = X.u.fillna(X.u.median()) + X.u.isna() - X.v
+    model, y = {
+        "kink": (SymTreeRegressor(max_terms=4), np.maximum(X.v, X.w) + X.w**1.7),
+        "counts": (
+            SymTreeRegressor(loss="poisson", exposure="w", max_terms=3),
+            rng.poisson(5 * X.w * np.exp(eta)),
+        ),
+        "classes": (SymTreeClassifier(max_terms=3), 2 * eta > rng.logistic(size=300)),
+    }[name]
+    return model.fit(X, y), X[:12].assign(v=X.v.mask(X.index == 3))
+
+
+@pytest.mark.parametrize("language", ["sql", "python", "c", "excel"])
+@pytest.mark.parametrize("name", ["kink", "counts", "classes"])
+def test_every_form_of_symtree(name, language, tmp_path):
+    model, X = steered(name)
+    assert_allclose(ENGINES[language](model, X, tmp_path)[:, 0], expected(model, X), rtol=1e-8)
 
 
 @pytest.mark.parametrize("language", ["sql", "python", "excel"])

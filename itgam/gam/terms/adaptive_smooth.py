@@ -131,9 +131,6 @@ class AdaptiveSmooth(TermKind):
         x = self.scale.inverse(self._even(points))
         return np.r_[self.low, x[1:-1], self.high][:points]
 
-    def rug(self, basis: Basis) -> Floats:
-        return self.scale.inverse(self._quantiles(np.array(self.shares), np.linspace(0.005, 0.995, 100)))
-
     def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm:
         x, scale = f"pmin(pmax({{}}, {self.low!r}), {self.high!r})", self.scale
         t = x if scale.is_plain else f"asinh(({x} - {scale.centre!r}) / {scale.width!r})"

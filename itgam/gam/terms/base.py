@@ -212,10 +212,6 @@ class TermKind(ABC):
         ]
         return {"x": np.where(is_code, np.nan, x), "level": pd.Series(levels, dtype="str")}
 
-    def rug(self, basis: Basis) -> Floats:
-        """Values that show where the training rows lie."""
-        return np.empty(0)
-
     def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm | None:
         """Its literal form, for the exported script, if mgcv has one."""
         return None

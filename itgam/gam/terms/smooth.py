@@ -71,10 +71,6 @@ class Smooth(TermKind):
     def grid(self, basis: Basis, points: int) -> Floats:
         return along_knots(basis, points)
 
-    def rug(self, basis: Basis) -> Floats:
-        assert isinstance(basis.functions, Spline)
-        return basis.functions.knots
-
     def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm:
         return MgcvTerm(f'bs = "{"ts" if self.shrinks else "tp"}", k = {k}')
 
@@ -91,7 +87,8 @@ class Smooth(TermKind):
         )
 
     def note(self, basis: Basis, k: int, edf: float, k_check_p: float) -> str:
-        if k_check_p < K_CHECK_LEVEL and is_nearly_full(k, edf) and k < len(self.rug(basis)):
+        assert isinstance(basis.functions, Spline)
+        if k_check_p < K_CHECK_LEVEL and is_nearly_full(k, edf) and k < len(basis.functions.knots):
             return "The basis of {} is as large as it may be, and still too small. Raise max_k."
         return ""
 

@@ -1,0 +1,74 @@
+"""Models that are fitted only to be scored beside a GAM, so they get none of its checks."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from itgam.arrays import Bools, Floats
+from itgam.cluster.jobs import Pool, run_all
+from itgam.data.columns import Column
+from itgam.data.products import Product, Source
+from itgam.gam.basis import Basis
+from itgam.gam.design import Design
+from itgam.gam.encoding import Training
+from itgam.gam.fitting import Fit, fit_job, solve
+from itgam.gam.response import Response
+from itgam.gam.table import Feature
+from itgam.gam.terms.linear import Linear
+
+
+@dataclass(frozen=True, eq=False)
+class Yardstick:
+    """A `itgam.gam.evaluation.Predictor`. Each term is a source, its basis and its coefficients."""
+
+    response: Response
+    intercept: Floats
+    terms: list[tuple[Source, Basis, Floats]]
+
+    @property
+    def columns(self) -> list[Column]:
+        return self.response.needed_with(source for source, _, _ in self.terms)
+
+    def covers(self, frame: pd.DataFrame) -> Bools:
+        return np.ones(len(frame), dtype=bool)
+
+    def linear_predictor(self, frame: pd.DataFrame) -> Floats:
+        eta = np.add.outer(self.response.offsets(frame, allow_unexposed=True), self.intercept)
+        for source, basis, coefficients in self.terms:
+            eta += np.nan_to_num(basis.effect(coefficients, source.encode(frame, strict=False)))
+        return eta
+
+
+def linear_model(training: Training, pool: Pool) -> Yardstick:
+    """A line for each numeric feature and an effect for each level, with no products and no pairs."""
+    features = [
+        replace(feature, kind=Linear().suited_to(feature)) if feature.kind.is_curved else feature
+        for feature in training.table.features
+        if feature.distinct.ndim == 1 and not isinstance(training.sources[feature.name], Product)
+    ]
+    return _fitted(training, features, 30, pool)
+
+
+def gam_of(training: Training, names: Collection[str], max_k: int, pool: Pool) -> Yardstick:
+    """The GAM of some of the features."""
+    return _fitted(training, [f for f in training.table.features if f.name in names], max_k, pool)
+
+
+def _fitted(training: Training, features: list[Feature], max_k: int, pool: Pool) -> Yardstick:
+    design = Design(replace(training.table, features=tuple(features)), max_k).within_rows()
+    design.distribute(pool)
+    ((fit, bases),) = run_all(pool, _fit, [fit_job(design.table, tuple(range(len(features))))])
+    coefficients, start, terms = np.array(fit.coefficients), 1, []
+    for feature, basis in zip(features, bases, strict=True):
+        terms.append((training.sources[feature.name], basis, coefficients[start : start + basis.width]))
+        start += basis.width
+    family = training.response.family.at_shape(np.array(fit.shape))
+    return Yardstick(replace(training.response, family=family), coefficients[0], terms)
+
+
+def _fit(design: Design, subset: tuple[int, ...]) -> tuple[Fit, list[Basis]]:
+    """This runs on a worker."""
+    fit = solve(design, subset).fit
+    return fit, [design.basis(j, k) for j, k in fit.sizes.items()]
