@@ -359,3 +359,8 @@ class Classifier(ClassifierMixin):
     def predict(self: Any, X: Any) -> np.ndarray:
         """The likeliest class."""
         return self._model.response.predict(self.predict_link(X))
+
+    def __sklearn_tags__(self: Any) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self.family != "binomial"
+        return tags

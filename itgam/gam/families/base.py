@@ -114,8 +114,8 @@ class Family(ABC):
         """The family for a target of this name with so many classes."""
         if count > 2:
             raise InputError(
-                f"The target {name!r} has {count} classes, and the {self.name} family takes two. Leave "
-                "the family out, or choose multinomial or ordinal."
+                f"Only binary classification is supported by the {self.name} family, and the target {name!r} "
+                f"has {count} classes. Leave the family out, or choose multinomial or ordinal."
             )
         return self
 
