@@ -22,7 +22,7 @@ def draw_classes(ax: Any, rows: pd.DataFrame, is_date: bool, has_legend: bool) -
     places = start + step * np.arange(1, len(levels) + 1)
     handles = []
     for number, (_, own) in enumerate(classes):
-        curve, apart, color = own[own["x"].notna()], own[own["x"].isna()], f"C{number}"
+        curve, apart, color = own[own["x"].notna()], own[own["x"].isna()], f"C{number + 1}"
         ax.fill_between(curve["x"], curve["lower"], curve["upper"], color=color, alpha=0.15, linewidth=0)
         handles += ax.plot(curve["x"], curve["effect"], color=color)
         beside = places + 0.6 * step * ((number + 0.5) / len(classes) - 0.5)
@@ -40,6 +40,8 @@ def draw_classes(ax: Any, rows: pd.DataFrame, is_date: bool, has_legend: bool) -
     ax.set_xticks(
         [*ticks, *places[shown]], labels, **(tilted if len(labels) * max(map(len, labels)) > 30 else {})
     )
+    if not len(x):
+        ax.set_xlim(0.4, len(levels) + 0.6)
     if has_legend:
         ax.legend(handles, [plain(name, 24) for name, _ in classes], frameon=False, fontsize="small")
 

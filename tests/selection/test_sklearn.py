@@ -8,7 +8,12 @@ from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_classifiers_train, check_decision_proba_consistency, check_sample_weights_list, parametrize_with_checks
+from sklearn.utils.estimator_checks import (
+    check_classifiers_train,
+    check_decision_proba_consistency,
+    check_sample_weights_list,
+    parametrize_with_checks,
+)
 
 from itgam import GAMClassifier, GAMRegressor, HGHSClassifier, HGHSRegressor
 from tests.tables import TRUE_FEATURES, mixed
@@ -18,14 +23,21 @@ X, y = mixed()
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @parametrize_with_checks(
-    [HGHSRegressor(proof_budget=16), HGHSClassifier("binomial", proof_budget=16), GAMRegressor(), GAMClassifier("binomial")]
+    [
+        HGHSRegressor(proof_budget=16),
+        HGHSClassifier("binomial", proof_budget=16),
+        GAMRegressor(),
+        GAMClassifier("binomial"),
+    ]
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("check", [check_classifiers_train, check_sample_weights_list, check_decision_proba_consistency])
+@pytest.mark.parametrize(
+    "check", [check_classifiers_train, check_sample_weights_list, check_decision_proba_consistency]
+)
 def test_estimator_checks_with_several_classes(check):
     """Only those that concern the classes, since mgcv is slow where they separate, as they do in most checks."""
     check("GAMClassifier", GAMClassifier(max_k=3))
