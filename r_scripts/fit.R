@@ -30,9 +30,11 @@ fit_gam <- function(terms, y, weights, offset, family, n_predictors, fitter, opt
   )
   real <- rep(TRUE, length(fit$coefficients))
   for (smooth in fit$smooth) real[smooth$last.para + 1 - seq_len(sum(smooth$xt$n_pads))] <- FALSE
+  # For cox.ph and multinom, Vc can put the error of a well-placed line at 100 times its size.
+  wider <- if (is.null(fit$Vc) || inherits(fit$family, "general.family")) fit$Vp else fit$Vc
   list(
     coefficients = fit$coefficients[real], covariance = fit$Vp[real, real],
-    wider_covariance = (if (is.null(fit$Vc)) fit$Vp else fit$Vc)[real, real],
+    wider_covariance = wider[real, real],
     edf = fit$edf[real], test_edf = as.numeric(fit$edf1[real]), scale = fit$sig2,
     r_squared = c(tests$r.sq, NaN)[1],
     shape = if (is.null(fit$family$getTheta)) numeric() else fit$family$getTheta(TRUE),
