@@ -37,6 +37,17 @@ def whitened(gram: Floats, moments: Floats) -> Floats:
     return lapack.dtrtrs(factor, moments, lower=True)[0]
 
 
+def widened(covariance: Floats, wider: Floats, most: float) -> Floats:
+    """The `wider` covariance, held to `most` times the first in every direction."""
+    scale = np.sqrt(covariance.diagonal().clip(min=1e-300))
+    values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
+    is_kept = values > _RIDGE
+    root, inverse = (vectors[:, is_kept] * values[is_kept] ** power for power in (0.5, -0.5))
+    ratios, directions = np.linalg.eigh(inverse.T @ ((wider - covariance) / np.outer(scale, scale)) @ inverse)
+    added = scale[:, None] * (root @ directions) * np.sqrt(ratios.clip(0, most - 1))
+    return covariance + added @ added.T
+
+
 def unexplained_worst(inverse_block: Floats) -> float:
     """The largest share of any function of a term that the others explain, from its block of G⁻¹.
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from itgam.arrays import Floats, Ints
 from itgam.errors import FitError
-from itgam.gam.algebra import side_by_side
+from itgam.gam.algebra import side_by_side, widened
 from itgam.gam.basis import Penalty
 from itgam.gam.design import Design
 from itgam.gam.families.base import NO_SHAPE
@@ -19,6 +19,9 @@ _WIDE = 80  # coefficients: from here, Cholesky saves more time than checking th
 _LARGEST_CONDITION = 1e9  # of X′X: Cholesky then agrees with QR to 1e-6
 # As a share of the target's own variance. bam's sums of squares are rounding error from about 1e-14 down.
 _LEAST_SCALE = 1e-11
+# Of a variance, by the error in the smoothing parameters. Where features share their gaps, REML is flat along
+# some mixture of those parameters, and bam's first-order correction is then a million times too large.
+_MOST_WIDENING = 9.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,11 +201,11 @@ class Call:
         coefficients: Floats = np.zeros(size)
         edf, covariance = np.zeros_like(coefficients), np.zeros((size, size))
         coefficients[places], edf[places] = result["coefficients"] * units.stretch, result["edf"]
+        own = np.atleast_2d(result["covariance"])
         # As with unconditional=TRUE, an adaptive model allows for the error in its smoothing parameters.
-        is_wider = table.is_adaptive and np.isfinite(result["wider_covariance"]).all()
-        covariance[np.ix_(places, places)] = (
-            result["wider_covariance" if is_wider else "covariance"] * units.stretch**2
-        )
+        if table.is_adaptive and np.isfinite(result["wider_covariance"]).all():
+            own = widened(own, result["wider_covariance"], _MOST_WIDENING)
+        covariance[np.ix_(places, places)] = own * units.stretch**2
         if family.n_predictors > 1:
             coefficients, edf = coefficients.reshape(-1, width).T, edf.reshape(-1, width).T
         coefficients[0] += units.shift

@@ -37,7 +37,8 @@ def test_it_is_mgcvs_thin_plate_spline_on_the_scale_with_a_random_effect(family)
         d$t <- asinh((d$bend - {bend.scale.centre}) / {bend.scale.width})
         b <- bam(y ~ s(wave, k = {model.terms_.k["wave"]}) + s(t, k = {model.terms_.k["bend"]}) + flag + s(zone, bs = "re"),
                  {R_FAMILIES[family]}, d, knots = as.list(knots))
-        list(link = predict(b), se = predict(b, se.fit = TRUE, unconditional = TRUE)$se.fit, edf = sum(b$edf), p = summary(b)$s.pv)
+        se <- predict.gam(b, se.fit = TRUE, unconditional = TRUE)$se.fit  # predict.bam ignores `unconditional`
+        list(link = predict(b), se = se, edf = sum(b$edf), p = summary(b)$s.pv)
         """,
         d=X.assign(y=y),
         knots=pd.DataFrame({"wave": wave.knots, "t": bend.knots}),
@@ -96,6 +97,7 @@ def test_shared_outliers_codes_and_unknown_labels_relate_nothing():
     assert "99999 in a (40 rows), 99999 in b (40 rows)" in text_of(model)
     effects = model.effects().query("feature == 'a'")
     assert effects.x.max() < 20 and effects.level.dropna().tolist() == ["99999"]
+    assert model.effects().std_error.max() < 2  # though no fit can tell the four shared levels apart
     formula = model.to_formula()
     assert np.corrcoef(formula.predict(X[3:]), model.predict(X[3:]))[0, 1] > 0.98
     assert "if a is 99999" in formula.text()
