@@ -35,7 +35,7 @@ class FeatureAxis:
             ax.xaxis.set_minor_locator(NullLocator())
         ax.set_xlim(self.value(-0.04), self.value(1.04 + step * (n_apart + 0.4 * bool(n_apart))))
         if is_date:
-            ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=6))
+            ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=7))
             ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
             return
         ticks = MaxNLocator(_TICKS, steps=[1, 2, 5, 10]).tick_values(low, high) if is_even else self._ticks()

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 import typer
@@ -98,3 +99,11 @@ def test_fit_gives_the_estimators_model(run, tmp_path):
 )
 def test_a_bad_kind_is_one_message(run, option, message):
     assert re.match(f"Error: .*{message}", run("fit table.csv --target y --family gaussian", option)[0])
+
+
+def test_the_recipes_use_options_that_exist():
+    page = (Path(__file__).parents[2] / "docs/recipes.md").read_text("utf-8").replace("\\\n", "")
+    lines = re.findall("^itgam (.*)", page, re.MULTILINE)
+    for name, *arguments in map(str.split, lines):
+        COMMANDS[name].make_context(name, arguments)  # it raises at one that it cannot parse
+    assert len(lines) == 8
