@@ -12,6 +12,7 @@ from scipy.linalg import block_diag
 from scipy.special import ndtr, stdtrit
 
 from itgam.arrays import Floats
+from itgam.gam.families import Family
 from itgam.gam.families.distributions import Successes
 from itgam.gam.families.links import IDENTITY
 from itgam.gam.model import FittedGAM, FittedTerm, standard_errors
@@ -19,6 +20,7 @@ from itgam.gam.model import FittedGAM, FittedTerm, standard_errors
 # Quantiles are slow to compute, so rows share those of the nearest point of a lattice in η and in the log of
 # the variance. A bound then moves with the row's own η, and the width is within about 1% of its exact value.
 _ETA_STEP, _VARIANCE_STEP = 0.02, 0.01
+_TRIALS_STEP, _MOST_SIZES = 0.04, 1000  # so up to 25 trials have a point each, and e⁴⁰ are the most
 _LARGEST_ETA = 30  # beyond it a share is 0 or 1 to rounding, and no count is so large
 # A curve's columns are read from a table, without those that hold next to none of its variance. That changes
 # a standard error by under 1%, and it is itself the lesser part of an interval.
@@ -37,9 +39,7 @@ def interval_table(model: FittedGAM, frame: pd.DataFrame, level: float, weights:
         level = 2 * ndtr(stdtrit(max(model.n_rows - model.edf, 1), (1 + level) / 2)) - 1
     scale = model.scale / weights if family.has_scale else np.ones(len(eta))
     if model.response.trials:
-        trials, share = model.response.n_trials(frame), family.link.inverse(eta)
-        dispersion = scale + trials * errors**2 * family.variance(share, model.shape)
-        bounds = _bounds(Successes(trials, share, dispersion), level, True)
+        bounds = _successes(family, model.response.n_trials(frame), eta, errors, scale, level)
     elif family.link is IDENTITY:
         variance = scale * family.variance(eta, model.shape) + errors**2
         standard = _bounds(family.distribution(np.zeros(1), np.ones(1), model.shape), level, False)
@@ -102,6 +102,22 @@ def _from_lattice(model: FittedGAM, eta: Floats, errors: Floats, scale: Floats, 
         distances = link.apply(bounds) - cell_eta[:, None]
     bounds = link.inverse(eta[:, None] + distances[cell_of_row])
     return bounds.round() if family.is_discrete else bounds
+
+
+def _successes(
+    family: Family, trials: Floats, eta: Floats, errors: Floats, scale: Floats, level: float
+) -> Floats:
+    """The same for successes, on a lattice that has the log of the trials too. Few trials stay exact."""
+    link, near = family.link, np.rint(eta.clip(-_LARGEST_ETA, _LARGEST_ETA) / _ETA_STEP)
+    dispersion = scale + trials * errors**2 * link.derivative(link.inverse(eta))
+    steps = np.rint(np.log(dispersion) / _VARIANCE_STEP)
+    sizes = np.rint(np.log(trials.clip(min=1)) / _TRIALS_STEP)
+    cell_of_row, cells = pd.factorize(near + 1j * (steps * _MOST_SIZES + sizes))
+    cell_eta, (steps, sizes) = cells.real * _ETA_STEP, np.divmod(cells.imag, _MOST_SIZES)
+    sizes = np.rint(np.exp(sizes * _TRIALS_STEP))
+    distribution = Successes(sizes, link.inverse(cell_eta), np.exp(steps * _VARIANCE_STEP))
+    distances = link.apply(_bounds(distribution, level, True) / sizes[:, None]) - cell_eta[:, None]
+    return np.rint(trials[:, None] * link.inverse(eta[:, None] + distances[cell_of_row]))
 
 
 def _bounds(distribution: Any, level: float, is_discrete: bool) -> Floats:
