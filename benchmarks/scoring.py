@@ -40,10 +40,8 @@ def main(n_rows: int) -> None:
             start = time.process_time()
             method(new)
             seconds.append(time.process_time() - start)
-        first, contributions, intervals = seconds
-        print(
-            f"{name}: predict {first:.2f} s, contributions {contributions / first:.1f}×, intervals {intervals / first:.1f}×"
-        )
+        contributions, intervals = np.divide(seconds[1:], seconds[0])
+        print(f"{name}: {seconds[0]:.2f} s, contributions {contributions:.1f}×, intervals {intervals:.1f}×")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from itgam.gam import diagnostics
 from itgam.gam.contrasts import by_importance
 from itgam.gam.evaluation import prediction_table, survival_curves
 from itgam.gam.families.links import IDENTITY
-from itgam.gam.model import FittedGAM
+from itgam.gam.model import FittedGAM, FittedTerm
 from itgam.gam.tables import density_table, effect_table
 from itgam.plots.classes import plot_class_calibration, plot_confusion
 from itgam.plots.survival import plot_survival
@@ -91,19 +91,25 @@ def checks_of(model: FittedGAM) -> dict[str, Check]:
             "calibration": Check(lambda t, _: plot_class_calibration(t, response.classes), "Calibration"),
             "predictions": Check(lambda t, _: plot_confusion(t, response.classes), "The likeliest classes"),
         }
+    terms = {term.name: term for term in model.terms}
+    leading = [terms[name] for name in by_importance(model).index[:_MOST_GROUPED]]
+    return mean_checks(diagnostics.Spread(response, model.scale, model.shape), leading)
+
+
+def mean_checks(model: diagnostics.Spread, terms: list[FittedTerm]) -> dict[str, Check]:
+    """Those of a model with one expected value for each row. The rows are grouped by each of the `terms`."""
+    response, family = model.response, model.response.family
     what = f"Share with {response.title}" if response.classes else f"Mean {response.title}"
     what = f"{response.name} per unit of {response.exposure.name}" if response.exposure else what
 
     def by_feature(table: pd.DataFrame, frame: pd.DataFrame) -> Figure:
-        terms = {term.name: term for term in model.terms}
-        leading = [terms[name] for name in by_importance(model).index[:_MOST_GROUPED]]
-        return plots.plot_by_feature(diagnostics.by_feature(spread(table), frame, leading), what)
+        return plots.plot_by_feature(diagnostics.by_feature(spread(table), frame, terms), what)
 
     def spread(table: pd.DataFrame) -> pd.DataFrame:
         return diagnostics.with_variance(table, model)
 
     lift = Check(lambda t, _: plots.plot_lift(t), "Lift")
-    features = Check(by_feature, "Actual against expected, by feature")
+    features = Check(by_feature, "Actual against expected, by feature", bool(terms))
     if family.has_classes:
         calibration = Check(lambda t, _: plots.plot_calibration(t), "Calibration")
         return {

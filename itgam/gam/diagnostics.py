@@ -1,5 +1,7 @@
 """Checks that suit a family, as tidy tables. Each starts from a `prediction_table` and the rows behind it."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -16,13 +18,21 @@ _MOST_PARTIAL_RESIDUALS = 2000
 _FARTHEST_SHARE = 1e-9  # of a distribution, beyond which a residual is only known to be huge: six deviations
 
 
+class Spread(NamedTuple):
+    """What a model says of the target around its mean."""
+
+    response: Response
+    scale: float
+    shape: Floats
+
+
 def with_exposure(table: pd.DataFrame, response: Response, frame: pd.DataFrame) -> pd.DataFrame:
     """The table with each row's ``offset`` and ``exposure``. `frame` has its rows, in its order."""
     exposure = response.exposure.encode(frame) if response.exposure else 1.0
     return table.assign(offset=response.offsets(frame, allow_unexposed=True), exposure=exposure)
 
 
-def with_variance(table: pd.DataFrame, model: FittedGAM) -> pd.DataFrame:
+def with_variance(table: pd.DataFrame, model: Spread) -> pd.DataFrame:
     """The table with the ``variance`` that the model gives each row's weighted target."""
     family, weight = model.response.family, table["weight"]
     scale = model.scale if family.has_scale else 1.0
@@ -45,7 +55,7 @@ def deviance_metrics(table: pd.DataFrame, response: Response, shape: Floats) -> 
         }
 
 
-def with_quantile_residuals(table: pd.DataFrame, model: FittedGAM) -> pd.DataFrame:
+def with_quantile_residuals(table: pd.DataFrame, model: Spread) -> pd.DataFrame:
     """Some of the rows, with Dunn and Smyth's ``residual``, which is standard normal if the family is right.
 
     Where the target has a heap, as a count has, the residual is drawn at random from the heap's stretch.

@@ -76,7 +76,7 @@ def group_means(table: pd.DataFrame, groups: Any) -> pd.DataFrame:
         "size": weight * table.get("exposure", 1.0),
         "predicted": weight * predicted,
         "observed": weight * table["observed"],
-        "variance": table.get("variance", weight**2 * predicted * (1 - predicted)),
+        "variance": table.get("variance", weight**2 * (predicted * (1 - predicted)).clip(lower=0)),
     }
     sums = pd.DataFrame(parts).groupby(groups, sort=False).sum()
     means = sums[["predicted", "observed"]].assign(margin=1.96 * np.sqrt(sums["variance"]))

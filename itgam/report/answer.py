@@ -30,12 +30,10 @@ def opening(model: Any) -> str:
 
 def main_effects(gam: FittedGAM, contrasts: pd.DataFrame) -> list[str]:
     """A sentence on each of the leading features, from `readable_contrasts`: its value of most effect."""
-    if "class" in contrasts:
-        return []
     ratio_name, sentences = gam.response.family.ratio_name, []
     for name in by_importance(gam).index[:_MOST_DESCRIBED]:
         rows = contrasts[contrasts["feature"] == name]
-        is_common = rows["rows"] >= _LEAST_SHARE * rows["rows"].sum()
+        is_common = rows["rows"] >= _LEAST_SHARE * gam.n_rows
         rows = rows[is_common & (rows["value"] != rows["reference"])]
         # The value whose interval is furthest from no effect, so that a wild estimate is not the headline.
         ends = rows[["lower", "upper"]]
@@ -48,13 +46,16 @@ def main_effects(gam: FittedGAM, contrasts: pd.DataFrame) -> list[str]:
             row[ratio_name or "difference"],
             f"95% interval {_short(row['lower'])} to {_short(row['upper'])}",
         )
-        change = (
-            f"is multiplied by {_short(size)}"
-            if ratio_name
-            else f"changes by {'+' if size > 0 else ''}{_short(size)}"
+        quantity = (
+            f"the odds of {row['class']} against {gam.response.classes[0]}"
+            if "class" in row
+            else _quantity(gam)
         )
+        change = f"changes by {'+' if size > 0 else ''}{_short(size)}"
+        if ratio_name:
+            change = f"{'are' if ratio_name == 'odds ratio' else 'is'} multiplied by {_short(size)}"
         where = f"Where {name} is {row['value']} rather than {row['reference']}"
-        sentences.append(f"{where}, {_quantity(gam)} {change} ({interval}).")
+        sentences.append(f"{where}, {quantity} {change} ({interval}).")
     return sentences
 
 
@@ -89,6 +90,8 @@ def _subject(gam: FittedGAM) -> str:
 def _quantity(gam: FittedGAM) -> str:
     """What a ratio multiplies, or a difference adds to."""
     response = gam.response
+    if len(response.classes) == 2:
+        return f"the odds of {response.classes[1]}"
     if gam.hazard or response.classes or not response.family.takes_exposure:
         return (
             f"the {response.scale_name.removeprefix('log ')}" if response.family.ratio_name else response.name

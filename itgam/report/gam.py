@@ -43,8 +43,8 @@ def gam_report(
         {
             "Answer": [
                 opening(model),
-                *main_effects(gam, contrasts),
                 f"{model_fit(gam)} {held_out.headline if held_out else ''}",
+                *main_effects(gam, contrasts),
                 Alert("Before you rely on it", alerts),
                 terms,
                 "Importance is the mean size of a feature's effect. The edf is 1 for a straight line, and "
