@@ -157,6 +157,14 @@ class Call:
         if self._ridges:
             given = np.concatenate([term["sp"] for term in terms if "sp" in term])
             options = {"sp": np.tile(given, table.family.n_predictors)} | options
+        # Fellner-Schall updates need no fourth derivatives, and halve the time. They cannot hold an sp fixed.
+        if (
+            table.is_adaptive
+            and table.family.is_coupled
+            and "sp" not in options
+            and any("S" in t for t in terms)
+        ):
+            options = {"optimizer": "efs"} | options
         if self._softened_at is None:
             arguments = table.family.r_arguments(y, weights)
         else:
