@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from itgam.errors import InputError
+from itgam.arrays import Floats
 from itgam.gam.model import FittedGAM
 
 # What ranks a contribution as a reason. Only those above zero count.
@@ -28,13 +28,8 @@ def contribution_table(model: FittedGAM, frame: pd.DataFrame) -> pd.DataFrame:
 
 def reason_table(model: FittedGAM, frame: pd.DataFrame, count: int, direction: str) -> pd.DataFrame:
     """For each row, the features that moved it most from the average row, and by how much."""
-    if model.response.family.n_predictors > 1:
-        raise InputError(
-            "Reasons rank the parts of one score, and this model has one for each class. "
-            "contributions() gives them all."
-        )
     names = np.array([term.name for term in model.terms], dtype=object)
-    effects = contribution_table(model, frame).to_numpy()[:, : len(names)]
+    effects = _towards_prediction(model, frame)
     strengths = DIRECTIONS[direction](effects)
     order, rows = np.argsort(-strengths, axis=1, kind="stable"), np.arange(len(frame))
     columns: dict[str, np.ndarray] = {}
@@ -43,3 +38,13 @@ def reason_table(model: FittedGAM, frame: pd.DataFrame, count: int, direction: s
         columns[f"reason_{rank}"] = pd.Series(names[chosen]).where(is_reason).to_numpy()
         columns[f"effect_{rank}"] = np.where(is_reason, effects[rows, chosen], np.nan)
     return pd.DataFrame(columns, frame.index)
+
+
+def _towards_prediction(model: FittedGAM, frame: pd.DataFrame) -> Floats:
+    """The terms' contributions. Of several classes, to the log odds of the likeliest against the next."""
+    parts, count = contribution_table(model, frame).to_numpy(), model.response.family.n_predictors
+    if count == 1:
+        return parts[:, : len(model.terms)]
+    by_class = np.pad(parts.reshape(len(frame), count, -1), ((0, 0), (1, 0), (0, 0)))  # the reference has 0
+    ranking, rows = np.argsort(-by_class.sum(axis=2), axis=1), np.arange(len(frame))
+    return (by_class[rows, ranking[:, 0]] - by_class[rows, ranking[:, 1]])[:, : len(model.terms)]

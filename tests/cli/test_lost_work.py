@@ -81,7 +81,7 @@ def test_a_failure_after_the_search_keeps_the_model(monkeypatch, capsys):
     assert itgam.load("result/unfinished.itgam").selected_features_ == TRUE_FEATURES
     assert status_of("select table.csv --target y --out result --json") == 0
     assert json.loads(capsys.readouterr().out)["fits"] == 0
-    assert set(contents("result")) == {"model.itgam", "report.html"}
+    assert set(contents("result")) == {"model.itgam", "report.html", "contrasts.csv"}
 
 
 def test_a_full_disk_leaves_no_model_beside_another_models_report(capsys):

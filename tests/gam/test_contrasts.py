@@ -107,3 +107,14 @@ def test_contributions_add_up_and_give_the_reasons(tariff):
     up = model.reasons(X, 2, "up")
     assert_allclose(up.effect_1, effects.max(axis=1).where(effects.max(axis=1) > 0))
     assert list(up.reason_2.notna()) == list((effects > 0).sum(axis=1) > 1)
+
+
+def test_the_reasons_for_one_of_several_classes():
+    X, y = mixed(n=300)
+    X = X[["flag", "group"]]
+    model = itgam.GAMClassifier().fit(X, pd.qcut(y, 3, labels=False))
+    ranking = np.argsort(-model.predict_proba(X), axis=1)[:, :2]
+    logs = np.log(model.predict_proba(X))
+    # Each term averages zero, so the reasons add up to the distance from the average row.
+    moved = np.take_along_axis(logs - logs.mean(axis=0), ranking, axis=1) @ [1, -1]
+    assert_allclose(model.reasons(X, 2)[["effect_1", "effect_2"]].sum(axis=1), moved, atol=1e-8)
