@@ -49,7 +49,9 @@ def formula(
     ] = None,
     wide_forms: Annotated[bool, _steering("Allow more than plain IT terms.")] = True,
     start_term: Annotated[list[str] | None, _steering("A term to start from, such as 'x**2/y'.")] = None,
-    poles: Annotated[str | None, _steering("When a term may have a pole: exact, never or always.")] = None,
+    poles: Annotated[
+        str | None, _steering("When a term may have a pole: law, exact, never or always.")
+    ] = None,
     reweight: Annotated[bool, _steering("Weight the rows if the errors grow with the target.")] = True,
     beam_width: Annotated[int, _steering("The formulas kept of each size.")] = 4,
     max_nodes: Annotated[int | None, _steering("A budget of nodes for the search.")] = None,

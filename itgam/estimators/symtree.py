@@ -150,9 +150,10 @@ class SymTreeRegressor(RegressorMixin, _SymTree):
         Needed with `units`.
     keep : sequence of str, optional
         Columns to use though they look like row numbers or identifiers.
-    poles : {"exact", "never", "always"}, optional
-        When a term may be unbounded inside the range of the training rows. ``"exact"``, the default for
-        ``"beam"``, allows it only in a formula that fits exactly. ``"paper"`` has ``"always"``.
+    poles : {"law", "exact", "never", "always"}, optional
+        When a term may be unbounded inside the range of the training rows. ``"law"``, the default for
+        ``"beam"``, allows it only in a formula that is exact, or short and very close. ``"paper"`` has
+        ``"always"``.
     reweight : bool
         Whether ``"beam"`` may weight the rows when its errors plainly grow with the target.
     beam_width : int

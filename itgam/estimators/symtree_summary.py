@@ -12,7 +12,7 @@ STOPPED = "The search was stopped by {}. The formula is the best found until the
 _VERDICTS = {
     "exact": "It looks like a law: it fits every row exactly.",
     "law": "It looks like a law: it is short and close, and its errors show no pattern.",
-    "approximation": "It is an approximation, not a law: other formulas may fit as well.",
+    "approximation": "It looks like an approximation, not a law: other formulas may fit as well.",
 }
 
 

@@ -86,9 +86,7 @@ class Judge:
             return False
         if not all(map(grammar.allows, formula.terms)):
             return False
-        # Through a few rows some formula always passes exactly.
-        is_proof = scored.is_exact and sample.n > 10 + 2 * formula.size
-        if not (is_proof and grammar.poles == "exact") and not all(map(grammar.is_safe, formula.terms)):
+        if not all(map(grammar.is_safe, formula.terms)) and not self._shows_pole(scored):
             return False
         if scored.is_exact or not formula.terms:
             return True
@@ -96,6 +94,20 @@ class Judge:
             return False
         must_be_tame = isinstance(self.score, ApproximationScore) and grammar.poles != "always"
         return not must_be_tame or self._surroundings.is_tame(formula)
+
+    def _shows_pole(self, scored: Scored) -> bool:
+        """Whether a formula fits so well that its pole, or the edge of its domain, must be real."""
+        sample, size, rule = self.sample, scored.formula.size, self.grammar.poles
+        if scored.is_exact:
+            # Through a few rows some formula always passes exactly.
+            return rule != "never" and sample.n > 10 + 2 * size
+        is_short = size <= tuning.POLE_TERMS and sample.n >= tuning.POLE_ROWS
+        if rule != "law" or not is_short or isinstance(self.score, ApproximationScore):
+            return False
+        # The rows next to a pole make most of the variance, so the typical row must be fitted closely too.
+        spread = np.median(np.abs(sample.y - np.median(sample.y)) * sample.root)
+        is_close = np.median(np.abs(sample.residuals(scored.formula))) < tuning.POLE_ERROR * spread
+        return bool(is_close and sample.unexplained(scored.formula) < tuning.POLE_UNEXPLAINED)
 
     @cached_property
     def _surroundings(self) -> Surroundings:

@@ -18,6 +18,7 @@ STEPS = (
     "equal_errors",
     "error_model",
     "growth",
+    "seasons",
     "mixtures",
     "regrowth",
     "effort",

@@ -24,7 +24,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "functions": WIDE_FUNCTIONS,
         "exponent_range": (-12, 12),
         "max_terms": 10,
-        "poles": "exact",
+        "poles": "law",
         "max_nodes": None,
     },
     "paper": {
@@ -36,7 +36,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "paper_settings": PaperSettings(),
     },
 }
-_POLES = ("exact", "never", "always")
+_POLES = ("law", "exact", "never", "always")
 _NOT_IN_THE_PAPER = {"loss": "squared", "units": None, "guesses": None, "effort": 1}
 MAX_FEATURES = 2000
 

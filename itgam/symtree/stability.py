@@ -18,7 +18,7 @@ def stability(formula: Sum, judge: Judge) -> Floats:
     """
     if not formula.terms or judge.scored(formula).is_exact:
         return np.ones(len(formula.terms))
-    sample, score = judge.sample.at_most(tuning.SEARCH_ROWS), judge.score
+    sample, score = judge.sample.at_most(tuning.RESAMPLED_ROWS), judge.score
     moves, rng = Moves(judge.grammar, by_relevance(sample)), np.random.default_rng(0)
     counts = rng.multinomial(sample.n, np.full(sample.n, 1 / sample.n), tuning.RESAMPLES)
     own, shares = sample.directions(sample.values.of_terms(formula.terms)), []
@@ -37,7 +37,7 @@ def stability(formula: Sum, judge: Judge) -> Floats:
         outside = directions[nearest] - directions[nearest] @ basis.T @ basis
         weights = np.nan_to_num(outside @ without / (outside**2).sum(axis=1))
         errors = np.vstack([without - weights[:, None] * outside, without])
-        resampled = judge.sample.n * np.log(counts @ (errors**2).T + sample.floor) + np.r_[costs[nearest], 0]
+        resampled = sample.n * np.log(counts @ (errors**2).T + sample.floor) + np.r_[costs[nearest], 0]
         shares.append(np.mean(resampled[:, 0] <= resampled.min(axis=1) + 1e-6))
     return np.array(shares)
 

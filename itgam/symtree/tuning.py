@@ -110,6 +110,10 @@ PROBE_ROWS = 15
 #: New rows fall about 1/n of the range outside it. A fitted pole keeps this multiple of that away, or this
 #: share of the range if that is less.
 POLE_MARGIN, MAX_POLE_MARGIN = 3, 0.1
+#: A noisy formula may have a pole in range if it has at most this many terms, on at least this many rows,
+#: leaves under this share of the variance, and its median error is under this share of the median deviation.
+#: That is ten times closer than any other law need be.
+POLE_TERMS, POLE_ROWS, POLE_UNEXPLAINED, POLE_ERROR = 3, 100, 0.002, 0.1
 #: The pole check gives up, and refuses the term, after this many halvings or with this many doubtful pieces.
 MAX_SPLITS, MAX_PIECES = 24, 1024
 #: The most factors of a term, by the number of brackets around it. Nobody reads brackets four deep.
@@ -177,11 +181,11 @@ PENALTY_PER_RIVAL = 30
 #: Growth ends when all that is left is this many rivals behind the best formula.
 GROWTH_PATIENCE = 3
 #: How many edits of each kind are fitted for one formula. Those with a scanned constant vary most.
-EDITS_TRIED = {"free": 2, "insert": 3, "add": 3, "replace": 4, "regroup": 2, "pair": 1}
+EDITS_TRIED = {"free": 2, "insert": 3, "add": 3, "replace": 4, "regroup": 2, "pair": 1, "threshold": 1}
 #: Curves that are fitted alone, in place of those counts. The best of many textbook curves is among them.
 FIRST_CURVES = 10
 #: The best curves that are listed for one place in a formula, to fill those counts with different families.
-CURVES_LISTED = 8
+CURVES_LISTED = 14
 
 #: With more effort, a round has at least this many searches, to fill the cores. There are at most so many
 #: rounds, so that a large effort uses more cores.
@@ -208,6 +212,8 @@ PILOT_ROUNDS, LIKELIHOOD_ROUNDS = 2, 2
 GUESS_STARTS, GUESS_DESCENTS = 300, 8
 #: Bootstrap samples, which give a share to about 0.03, and the rivals that a term meets in each.
 RESAMPLES, RIVALS = 200, 12
+#: They are drawn from at most this many rows, for memory. On a longer table the shares are then too low.
+RESAMPLED_ROWS = 20_000
 #: A term counts as stable if it keeps its place in this share of them.
 STABLE = 0.8
 

@@ -114,7 +114,7 @@ def test_the_units_of_a_column_do_not_change_a_power_law(scale):
     assert list(model.terms_.term[1:]) == ["a**3/(b*sqrt(c))"]
 
 
-def test_a_pole_in_range_is_kept_only_if_the_fit_is_exact():
+def test_a_pole_in_range_is_kept_only_if_the_rows_bear_it_out():
     rng = np.random.default_rng(4)
     X = rng.uniform(-2, 2, (200, 1))
     y, grid = 1 / X[:, 0], np.r_[np.linspace(X.min(), X.max(), 10_001), 0][:, None]
@@ -123,9 +123,14 @@ def test_a_pole_in_range_is_kept_only_if_the_fit_is_exact():
     with pytest.raises(InputError, match=r"1/x0 is undefined .* row 10001"):
         exact.predict(grid)
     noisy = y + rng.normal(0, 0.05, 200)
-    for model in (SymTreeRegressor().fit(X, noisy), SymTreeRegressor(poles="never").fit(X, y)):
+    for model in (
+        SymTreeRegressor(poles="exact").fit(X, noisy),
+        SymTreeRegressor().fit(X, y + rng.normal(0, 2, 200)),
+        SymTreeRegressor(poles="never").fit(X, y),
+    ):
         assert all(np.isfinite(model.predict(grid, size)).all() for size in model.equations_.n_terms)
-    assert SymTreeRegressor(poles="always").fit(X, noisy).terms_.term[1] == "1/x0"
+    for poles in ("law", "always"):
+        assert SymTreeRegressor(poles=poles).fit(X, noisy).terms_.term[1] == "1/x0"
 
 
 def test_a_long_table_is_searched_in_part_and_fitted_in_full(monkeypatch):

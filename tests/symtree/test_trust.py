@@ -34,6 +34,13 @@ def test_a_wave_must_repeat(rng):
     assert np.abs(season.predict(t) - np.sin(4 * t[:, 0])).max() < 0.15
 
 
+def test_the_week_is_found_in_two_years_of_days(rng):
+    day = np.arange(730.0)[:, None]
+    truth = 0.01 * day[:, 0] + np.sin(2 * np.pi * day[:, 0] / 7 + 1)
+    model = SymTreeRegressor(keep=["x0"]).fit(day, truth + rng.normal(0, 1, 730))
+    assert np.abs(model.predict(day) - truth).mean() < 0.15
+
+
 def test_two_odd_rows_at_the_edge_buy_no_spike(rng):
     x = np.r_[rng.uniform(1, 2, 150), 2.1, 2.12]
     y = 3 * x + rng.normal(0, 0.3, 152) + 4 * (x > 2.05) * (x - 1) ** 3

@@ -25,7 +25,7 @@ class Grammar:
     max_terms : int
     wide : bool
         Whether forms beyond plain IT terms are allowed.
-    poles : {"exact", "never", "always"}
+    poles : {"law", "exact", "never", "always"}
         When a term may have a pole inside the box.
     indicators : frozenset of int
         The columns that hold only 0 and 1, of which a power or a function would say nothing new.
@@ -37,7 +37,7 @@ class Grammar:
     exponents: tuple[float, float] = (-12, 12)
     max_terms: int = 10
     wide: bool = True
-    poles: str = "exact"
+    poles: str = "law"
     indicators: frozenset[int] = frozenset()
     units: Units | None = None
 
@@ -86,7 +86,7 @@ class Grammar:
         return True
 
     def is_safe(self, term: Term) -> bool:
-        """Whether the term may stand in a formula that is not exact."""
+        """Whether the term may stand in any formula, however loosely that fits."""
         return self.poles == "always" or self.box.is_finite(term)
 
 

@@ -4,6 +4,7 @@ A forecast is the first Gauss-Newton step: the new part's derivative is regresse
 numbers leave unexplained. Thousands of edits are forecast by a few products of matrices, and few are fitted.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import combinations, permutations
@@ -18,7 +19,7 @@ from itgam.symtree.expression.functions import EXP, IDENTITY, WAVES
 from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.numbers import Path, free_numbers, has_free
 from itgam.symtree.expression.operators import interaction, inverse_interaction
-from itgam.symtree.expression.terms import ONE, Factor, Sum, Term, monomial, variable
+from itgam.symtree.expression.terms import ONE, Factor, Sum, Term, monomial, variable, wrapped
 from itgam.symtree.growth.shapes import Shapes, curves_of, curves_of_pair, listed
 from itgam.symtree.growth.sites import WHOLE, Site, openings, outer_site, sites_within, whole_site
 from itgam.symtree.numerics.derivatives import jacobian
@@ -107,9 +108,12 @@ class Editor:
     ----------
     formula : Sum
     library : Library
+    best : Sum
+        The best formula so far. However long it is, a factor that recurs in it is likely part of the law.
     """
 
-    def __init__(self, formula: Sum, library: Library) -> None:
+    def __init__(self, formula: Sum, library: Library, best: Sum) -> None:
+        self._known_factors = _commonest_factors(best)
         self.formula, self.score, self.grammar = formula, library.score, library.grammar
         self.sample, self.values = library.score.sample, library.score.sample.values
         self.columns = library.columns_for(formula)
@@ -172,8 +176,8 @@ class Editor:
                 yield Edit("free", str(site.path), forecast, partial(site.rebuild, changed))
 
     def _insertions(self, site: Site) -> Iterator[Edit]:
-        """A monomial added to a sum, alone or times one of its terms, with a weight that starts at zero."""
-        carriers = [ONE, *(term for term in site.total.terms if not has_free(term))]
+        """A monomial added to a sum, alone or times one of its terms or a known factor."""
+        carriers = [ONE, *(term for term in site.total.terms if not has_free(term)), *self._known_factors]
         for forecast, _, term, _ in self._best(self._full, site, carriers, self._monomials, 2):
             if term not in site.total.terms:
                 yield Edit("insert", str(site.path), forecast, partial(_with_term, site, term, Free(0.0)))
@@ -187,17 +191,33 @@ class Editor:
             carriers += [Term(_fixed_part(term).powers) for term in site.total.terms]
         count = 3 * tuning.FIRST_CURVES if not self.formula.terms else tuning.CURVES_LISTED
         for forecast, family, term, _ in self._best(self._full, site, carriers, self._curves, count):
-            yield Edit("add", family, forecast, partial(_with_term, site, term, Free(0.0)))
+            # A threshold fits badly until its knot is exact, so it does not compete with smooth curves.
+            yield Edit(
+                "threshold" if family == "ramp" else "add",
+                family,
+                forecast,
+                partial(_with_term, site, term, Free(0.0)),
+            )
 
     def _replacements(self, site: Site) -> Iterator[Edit]:
         """A term multiplied by a curve, after losing one of its factors or columns or nothing."""
         for i, (term, weight) in enumerate(site.total.items()):
             lost = site.derivative * float(weight) * self.values.of_term(term) * self.sample.root
-            others = self._outside((*site.path, i)) & (site.path != WHOLE)
+            # The new term will have much the same values, so its free exponents act as the old one's do.
+            path = (*site.path, i)
+            exponents = np.array([(n.path, n.role) == (path, "exponent") for n in self._numbers], dtype=bool)
+            others = (self._outside(path) | exponents) & (site.path != WHOLE)
             regression = self._regression(self._jacobian[others], self._residuals + lost)
             carriers = [term, *map(term.without, range(len(term.factors)))]
             for j, _ in term.powers if self.formula.size <= tuning.EASY_TERMS else ():
                 carriers += [term.without_column(j), term.without_column(j).times(variable(j))]
+            # All that a term says of one column may together mimic one curve.
+            for j in sorted(set().union(*(f.inner.columns for f in term.factors))) if not site.path else ():
+                apart = tuple(factor for factor in term.factors if factor.inner.columns != {j})
+                carriers.append(Term(term.without_column(j).powers, apart))
+            # A curve of a product may have been mimicked with a power of that product, as tanh(q)/q can be.
+            for argument in self._arguments()[:1] if len(term.factors) == 1 else ():
+                carriers += [term.without(0).times(argument, k) for k in (0.5, -0.5, 1, -1)]
             rest = site._replace(total=site.total.without(i))
             for forecast, family, new, size in self._best(regression, site, carriers, self._curves):
                 if new != term:
@@ -233,7 +253,7 @@ class Editor:
                 rows = curves.values[span] * self.values.of_term(carrier) * self.sample.root
                 rows = np.nan_to_num(rows / np.sqrt(squared_lengths(rows))[:, None])
                 for pair in best_pairs(rows, target, np.zeros(len(rows)), 1):
-                    terms = tuple(carrier.times(curves.at(span.start + i)[1]) for i in pair)
+                    terms = tuple(carrier.times(curves.at(span.start + i)) for i in pair)
                     left = float(squared_lengths(projection(rows[pair,], target)[2]))
                     forecast = self.sample.n * np.log(max(left, self.sample.floor) / self._squares)
                     yield Edit("pair", "exp", forecast, partial(self.sample.fit, terms))
@@ -262,16 +282,16 @@ class Editor:
         forecasts, weights = self._forecasts(regression, shapes.values, shapes.squares, columns)
         forecasts += shapes.costs + 2 * np.array([[self.score.length(carrier)] for carrier in carriers])
         ends = [*shapes.starts[1:], len(shapes.costs)]
-        for flat in least(np.fmin.reduceat(forecasts, shapes.starts, axis=1).ravel(), count):
+        listed: Counter[str] = Counter()
+        for flat in least(np.fmin.reduceat(forecasts, shapes.starts, axis=1).ravel()):
             i, family = divmod(flat, len(ends))
-            best = shapes.starts[family] + int(forecasts[i, shapes.starts[family] : ends[family]].argmin())
-            name, shape = shapes.at(best)
-            yield (
-                forecasts[i, best],
-                name,
-                carriers[i].times(shape),
-                weights[i, best] / scales[i] / shapes.scales[best],
-            )
+            name = shapes.families[family].name
+            if listed.total() < count and listed[name] < 2:
+                listed[name] += 1
+                first = shapes.starts[family]
+                best = first + int(forecasts[i, first : ends[family]].argmin())
+                weight = weights[i, best] / scales[i] / shapes.scales[best]
+                yield forecasts[i, best], name, carriers[i].times(shapes.at(best)), weight
 
     def _forecasts(
         self, regression: _Regression, values: Floats, squares: Floats, columns: Floats
@@ -290,6 +310,17 @@ class Editor:
 
 def _with_term(site: Site, term: Term, weight: float) -> Sum:
     return site.rebuild(site.total.plus(term, weight))
+
+
+def _commonest_factors(formula: Sum) -> list[Term]:
+    """The two functions without a free number that a formula has most often."""
+    factors = (
+        wrapped(f.function, f.inner)
+        for term in formula.walk()
+        for f in term.factors
+        if f.function != IDENTITY
+    )
+    return [term for term, _ in Counter(term for term in factors if not has_free(term)).most_common(2)]
 
 
 def _fixed_part(term: Term) -> Term:

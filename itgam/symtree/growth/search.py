@@ -64,10 +64,10 @@ class Growth:
         for formula in dict.fromkeys(starts):
             self._admit(self.judge.fitted(formula, hasty=True), is_simplified=True)
             self._starts.add(skeleton(formula))
-        # The best start is often one edit from the law, and would otherwise wait for all that are shorter.
-        best = self._front.best.formula
-        if best.size <= tuning.EASY_TERMS and (first := self._nodes.get(skeleton(best))):
-            first.delay = -np.inf
+        # The best short start is often one edit from the law, and would wait for all that are shorter.
+        short = [node for node in self._nodes.values() if node.scored.formula.size <= tuning.EASY_TERMS]
+        if short:
+            min(short, key=lambda node: node.scored.score).delay = -np.inf
         while expansions and not self._front.is_solved and (node := self._next()):
             if node.is_simplified:
                 budget.spend()
@@ -123,12 +123,19 @@ class Growth:
             and self._is_new(loose := loosened(formula, self.grammar))
         ):
             yield loose
-        room = Counter(tuning.EDITS_TRIED if formula.terms else {"add": tuning.FIRST_CURVES, "insert": 2})
+        room = Counter(
+            tuning.EDITS_TRIED if formula.terms else {"add": tuning.FIRST_CURVES, "insert": 2, "threshold": 2}
+        )
         if self._rng:
             room = Counter({kind: tuning.MORE_EDITS * count for kind, count in room.items()})
         taken: Counter[tuple[str, str]] = Counter()
-        for edit in sorted(Editor(formula, self._library).edits(), key=lambda edit: round(edit.forecast, 3)):
-            is_varied = taken[edit.kind, edit.family] < (2 if edit.kind in ("free", "insert") else 1)
+        for edit in sorted(
+            Editor(formula, self._library, self._front.best.formula).edits(),
+            key=lambda edit: round(edit.forecast, 3),
+        ):
+            is_varied = taken[edit.kind, edit.family] < (
+                2 if edit.kind in ("free", "insert", "threshold") else 1
+            )
             if (
                 room[edit.kind]
                 and is_varied
@@ -140,7 +147,7 @@ class Growth:
                 yield child
 
     def _has_promise(self, edit: Edit) -> bool:
-        if edit.kind in ("free", "insert", "add"):
+        if edit.kind in ("free", "insert", "add", "threshold"):
             return edit.forecast < (-tuning.LEAST_GAIN if edit.kind == "free" else tuning.LEAST_GAIN)
         # An edit that takes a term away starts from a point of a grid, and may end far better than it starts.
         return edit.forecast < tuning.WORST_FORECAST * self.judge.sample.n

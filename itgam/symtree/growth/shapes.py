@@ -25,6 +25,7 @@ _PHASES = np.arange(4) * np.pi / 4
 _RATES = np.array([0.5, 1, 2, 4, 8, 16])
 _GAPS = np.array([0.01, 0.04, 0.15, 0.5, 1.5, 5])
 _QUANTILES = np.linspace(0.1, 0.9, 9)
+_KNOTS = np.linspace(0.05, 0.95, 19)
 
 
 class Family(NamedTuple):
@@ -68,11 +69,10 @@ class Shapes:
             if family.name == name:
                 yield slice(start, start + len(family.values))
 
-    def at(self, position: int) -> tuple[str, Term]:
-        """The name of a curve's family, and its term."""
+    def at(self, position: int) -> Term:
+        """The term of one curve."""
         number = int(np.searchsorted(self.starts, position, side="right")) - 1
-        family = self.families[number]
-        return family.name, family.term(position - self.starts[number])
+        return self.families[number].term(position - self.starts[number])
 
 
 def listed(name: str, terms: Sequence[Term], score: Score) -> list[Family]:
@@ -127,7 +127,7 @@ class _Grid:
         self.sizes = np.geomspace(np.quantile(sizes, 0.05) / 2, 3 * sizes.max(), 10)
 
     def brackets(self, grammar: Grammar) -> Iterator[Family]:
-        """Powers and the logarithm of the distance from a point outside the range, and Lorentz's peak."""
+        """Powers and the logarithm of the distance from a point, and Lorentz's peak."""
         below = self.low - self.half * _GAPS
         if self.low >= 0:
             below = np.r_[below, -self.sizes, self.low * np.array([0.2, 0.5, 0.8])]
@@ -144,6 +144,10 @@ class _Grid:
             yield self._family("root", IDENTITY, signs, shifts, 0.5, free_scale=False)
         if LOG in grammar.functions:
             yield self._family("log", LOG, signs, shifts, free_scale=False)
+        roots = np.r_[below, self.centres, above]
+        yield self._family("line", IDENTITY, np.ones(len(roots)), -roots, free_scale=False)
+        square = _Grid(self.argument.times(self.argument), self.p**2)
+        yield square._family("parabola", IDENTITY, np.ones(len(roots)), -(roots**2), free_scale=False)
         yield self._peaks("lorentz", IDENTITY, -1, height=1, sign=1)
 
     def exponentials(self) -> Iterator[Family]:
@@ -171,7 +175,7 @@ class _Grid:
             rates = frequencies / self.half
             yield self._family("wave", function, rates, phases - rates * self.middle)
         elif function == RAMP:
-            signs, centres = _pairs(np.array([1.0, -1.0]), self.centres)
+            signs, centres = _pairs(np.array([1.0, -1.0]), np.unique(np.quantile(self.p, _KNOTS)))
             yield self._family("ramp", RAMP, signs, -signs * centres, free_scale=False)
         elif function in (fn.TANH, fn.ATAN):
             yield self._family("tanh", function, 1 / self.sizes, None)

@@ -101,7 +101,7 @@ class Score:
         function, inner, power = factor
         length = tuning.FUNCTION_LENGTHS.get(function.name, tuning.FUNCTION_LENGTH)
         length += self._exponent_length(power) + tuning.ADDEND_LENGTH * (len(inner.terms) - 1)
-        if power not in (1, -1) and function not in (IDENTITY, *WAVES):
+        if function != IDENTITY and abs(power) not in ((1, 2) if function in WAVES else (1,)):
             length += tuning.ODD_FORM_LENGTH
         for term, weight in inner.items():
             length += self.length(term) + self._constant_length(weight)
@@ -151,7 +151,12 @@ class ApproximationScore(Score):
         return super()._exponent_length(k) + tuning.STEEP_LENGTH * max(abs(float(k)) - 2, 0)
 
     def _factor_length(self, factor: Factor) -> float:
-        is_lone_wave = factor.function in WAVES and not _repeats(self.sample.values.of_sum(factor.inner))
+        is_periodic = all(
+            not term.factors and all(k == 1 for _, k in term.powers) for term in factor.inner.terms
+        )
+        is_lone_wave = factor.function in WAVES and not (
+            is_periodic and _repeats(self.sample.values.of_sum(factor.inner))
+        )
         return super()._factor_length(factor) + (tuning.LONE_WAVE_LENGTH if is_lone_wave else 0)
 
 

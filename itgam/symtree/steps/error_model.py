@@ -12,7 +12,7 @@ from itgam.symtree.state import SearchState
 
 def run(state: SearchState) -> None:
     """Judge the front under the weights that make the best formula's errors likeliest."""
-    if state.options.reweight and tuning.PRECISE < state.unexplained < tuning.ROUGH:
+    if state.options.reweight and not state.front.best.is_exact and state.unexplained < tuning.ROUGH:
         noise = _likeliest(state)
         if noise or state.noise:
             state.judge_anew(noise)

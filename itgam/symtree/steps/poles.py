@@ -1,4 +1,4 @@
-"""Exact laws among the terms that the pole check turns away."""
+"""Laws among the terms that the pole check turns away."""
 
 from dataclasses import replace
 
@@ -10,13 +10,12 @@ from itgam.symtree.state import SearchState
 
 
 def run(state: SearchState) -> None:
-    """Offer a sum with a pole, such as x + 1/x on both sides of zero, if it fits exactly."""
+    """Offer a sum with a pole, such as x + 1/x on both sides of zero, if the rows bear it out."""
     grammar, sample = state.grammar, state.sample
-    if grammar.poles != "exact" or not ((grammar.box.low < 0) & (grammar.box.high > 0)).any():
+    if grammar.poles in ("never", "always") or not ((grammar.box.low < 0) & (grammar.box.high > 0)).any():
         return
     moves = Moves(replace(grammar, poles="always", wide=False), state.moves.ranking[: tuning.SIDE_COLUMNS])
     beam = Beam(Score(sample.at_most(tuning.SIDE_ROWS)), moves, state.budget, 1)
     beam.search()
-    formula = sample.fit(beam.best.terms)
-    if state.front.judge.scored(formula).is_exact:
+    if sample.unexplained(formula := sample.fit(beam.best.terms)) < tuning.POLE_UNEXPLAINED:
         state.front.offer(formula)

@@ -54,7 +54,7 @@ class _ProductSearch(PowerLaw):
         if not np.isfinite(in_logs.constant):
             return
         if any(map(has_free, factors)):
-            in_logs = refitted(in_logs, logs, hasty=True)
+            in_logs = refitted(in_logs, logs)
         term = ONE
         for log_square, weight in list(in_logs.items())[: len(factors)]:
             term = term.times(self._raised(interaction_of(log_square).factors[0], 2 * float(weight), logs))
