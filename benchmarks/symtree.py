@@ -20,6 +20,7 @@ from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 from benchmarks.symtree_feynman import is_recovered, sampled, true_formula
+from benchmarks.symtree_laws import LAWS, recovers
 from benchmarks.symtree_plain import PlainSymTree
 from itgam import SymTreeRegressor, datasets
 from itgam.errors import unknown_name
@@ -111,7 +112,7 @@ def table3():
 
 
 def feynman():
-    """The 100 Feynman formulas. The search was developed on the odd rows."""
+    """The 100 Feynman formulas. The search was developed on them."""
     rows, model = [], symtree()
     for noise in (0, 0.01):
         found, seconds = [], []
@@ -119,11 +120,20 @@ def feynman():
             X, y = sampled(row, noise, seed)
             seconds.append(timed(model, X, y))
             found.append(is_recovered(model.sympy(), true_formula(row), X))
-        rows.append(
-            [f"{noise:.0%}", sum(found[::2]), sum(found[1::2]), sum(found), np.median(seconds), sum(seconds)]
-        )
-    header = ["Noise", "Odd rows, of 50", "Even rows, of 50", "Of 100", "Median seconds", "Seconds"]
-    show("Feynman formulas recovered", header, rows)
+        rows.append([f"{noise:.0%}", sum(found), np.median(seconds), sum(seconds)])
+    show("Feynman formulas recovered", ["Noise", "Of 100", "Median seconds", "Seconds"], rows)
+
+
+def laws():
+    """Sixty textbook laws, with relative noise. The search was developed on the odd rows alone."""
+    rows = []
+    for noise in (0, 0.01):
+        start = perf_counter()
+        found = [recovers(symtree(), law, noise) for law in LAWS.itertuples()]
+        rows.append([f"{noise:.0%}", sum(found[::2]), sum(found[1::2]), perf_counter() - start])
+    show(
+        "Textbook laws recovered", ["Noise", "Odd rows, of 30", "Held-out even rows, of 30", "Seconds"], rows
+    )
 
 
 def rivals(seed, operon_seconds=10):
@@ -199,12 +209,13 @@ def size():
     show("Large tables", ["Rows", "Columns", "Seconds", "Peak MB", "Test R²", "Terms"], rows)
 
 
-SECTIONS = {f.__name__: f for f in (paper, plain, default, table3, feynman, real, noise, size)}
+SECTIONS = {f.__name__: f for f in (paper, plain, default, table3, feynman, laws, real, noise, size)}
 
 if __name__ == "__main__":
     for name in set(sys.argv[1:]) - set(SECTIONS):
         sys.exit(str(unknown_name("section", name, SECTIONS)))
     warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.filterwarnings("ignore", "These lie far outside")
     with threadpool_limits(1):
         for name in sys.argv[1:] or SECTIONS:
             SECTIONS[name]()

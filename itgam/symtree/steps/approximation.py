@@ -19,7 +19,8 @@ def run(state: SearchState) -> None:
             state.judge_anew(None)
         return
     # A short, close formula may be a law with much noise, whose weights are worth keeping.
-    may_be_law = best.formula.size <= 2 and state.unexplained < tuning.ROUGH
+    unexplained = max(state.unexplained, state.rows.unexplained(best.formula))
+    may_be_law = best.formula.size <= 2 and unexplained < tuning.ROUGH
     score = partial(ApproximationScore, rows=state.options.informative_rows)
     state.judge_anew(state.noise if may_be_law else None, score)
     state.beam.width = max(state.options.width // 2, 1)
