@@ -14,6 +14,7 @@ from itgam.symtree.expression.functions import WIDE_FUNCTIONS
 from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.intervals import Box
 from itgam.symtree.expression.numbers import frozen
+from itgam.symtree.expression.reading import monic
 from itgam.symtree.expression.terms import Sum, Term
 from itgam.symtree.front import Front
 from itgam.symtree.inputs import standard_rows
@@ -56,13 +57,17 @@ class Findings(NamedTuple):
 
 def search_beam(sample: Sample, grammar: Grammar, budget: Budget, options: Options) -> Findings:
     """The default search. Lower scores are better."""
-    state = SearchState(sample.at_most(tuning.SEARCH_ROWS), grammar, budget, options)
+    state = SearchState(sample.spanning(tuning.SEARCH_ROWS), grammar, budget, options)
     stopped = _until_stopped(partial(search, state))
     front = state.front
     if sample.n > state.rows.n:
         front = Front(front.judge.on(state.noise.applied_to(sample) if state.noise else sample))
         for formula in state.front.formulas:
-            front.keep(front.judge.fitted(formula, hasty=True))
+            scored = front.judge.fitted(formula, hasty=True)
+            front.keep(scored)
+            # One term that the other rows show to be wild must not take the whole formula with it.
+            for position in range(len(formula.terms)) if not front.judge.is_allowed(scored) else ():
+                front.keep(front.judge.fitted(formula.without(position), hasty=True))
     best, judge = front.best, front.judge
     kept = [
         one for size, one in sorted(front.by_size.items()) if size <= best.formula.size or not best.is_exact
@@ -80,7 +85,7 @@ def search_likelihood(likelihood: Likelihood, grammar: Grammar, budget: Budget, 
     options = replace(options, reweight=False)
     state_on = partial(SearchState, grammar=grammar, budget=budget, options=options)
     best = likelihood.null
-    state = state_on(likelihood.working(best).at_most(tuning.SEARCH_ROWS))
+    state = state_on(likelihood.working(best).spanning(tuning.SEARCH_ROWS))
 
     def run() -> None:
         nonlocal best, state
@@ -89,7 +94,7 @@ def search_likelihood(likelihood: Likelihood, grammar: Grammar, budget: Budget, 
             working, earlier = likelihood.working(best), state.front.formulas
             rows = likelihood.informative_rows(best)
             state = state_on(
-                working.at_most(tuning.SEARCH_ROWS), options=replace(options, informative_rows=rows)
+                working.spanning(tuning.SEARCH_ROWS), options=replace(options, informative_rows=rows)
             )
             for formula in [best, *earlier]:
                 state.front.offer(formula)
@@ -161,7 +166,7 @@ def _readable(formulas: list[Sum], unexplained: list[float], best: int) -> int:
 
 def _snapped(formula: Sum, judge: Judge) -> Sum:
     """The formula with simple weights, unless that moves a pole into the range of the rows."""
-    snapped = snapped_weights(formula, judge.sample)
+    snapped = snapped_weights(monic(formula), judge.sample)
     is_safe = judge.grammar.is_safe
     return snapped if all(map(is_safe, snapped.terms)) or not all(map(is_safe, formula.terms)) else formula
 

@@ -8,6 +8,7 @@ import pytest
 import sympy
 
 from itgam import SymTreeRegressor
+from itgam.symtree import tuning
 from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.functions import EXP, WIDE_FUNCTIONS
 from itgam.symtree.expression.grammar import Grammar
@@ -45,6 +46,14 @@ def test_two_odd_rows_at_the_edge_buy_no_spike(rng):
     x = np.r_[rng.uniform(1, 2, 150), 2.1, 2.12]
     y = 3 * x + rng.normal(0, 0.3, 152) + 4 * (x > 2.05) * (x - 1) ** 3
     assert SymTreeRegressor().fit(x[:, None], y).predict([[2.4]])[0] < 30
+
+
+def test_a_far_row_outside_the_searchs_sample_does_not_empty_the_formula(rng, monkeypatch):
+    monkeypatch.setattr(tuning, "SEARCH_ROWS", 200)
+    X = rng.uniform(1, 3, (3000, 3))
+    y = X[:, 0] ** 3 + 8 * X[:, 1] + 8 * X[:, 2] + rng.normal(0, 3, 3000)
+    X[1234, 0] = 40
+    assert SymTreeRegressor(wide_forms=False).fit(X, y).formula_.total.columns >= {1, 2}
 
 
 def test_the_guards_tell_spikes_and_cancellation_from_plain_terms(rng):

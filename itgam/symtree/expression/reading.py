@@ -3,6 +3,7 @@
 from math import isclose
 from typing import Any, NamedTuple
 
+from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.functions import EXP, IDENTITY, LOG, LOG1P, RAMP
 from itgam.symtree.expression.terms import ONE, Factor, Sum, Term, collected
 
@@ -14,6 +15,26 @@ class Binary(NamedTuple):
     left: Sum
     right: Sum
     power: float = 1
+
+
+def monic(total: Sum) -> Sum:
+    """w/(c·x + 1) as (w/c)/(x + 1/c), as textbooks have it. A search needs the first, where c may be 0."""
+    for i, term in enumerate(total.terms):
+        for k, (function, inner, power) in enumerate(term.factors):
+            if (function, power) != (IDENTITY, -1) or len(inner.addends()) != 2 or not inner.constant:
+                continue
+            # `familiar` turns c/x + 1 into x + c.
+            lead = inner.constant if _is_reciprocal(inner.terms[0]) else inner.weights[0]
+            if isinstance(lead, Free) and float(lead) > 0 and not inner.terms[0].factors:
+                weight, constant = (
+                    1.0 if value is lead else value / lead for value in (inner.weights[0], inner.constant)
+                )
+                changed = total.terms[i].with_factor(
+                    k, Factor(function, Sum(inner.terms, (weight,), constant), power)
+                )
+                weights = (*total.weights[:i], total.weights[i] / lead, *total.weights[i + 1 :])
+                total = total.with_term(i, changed)._replace(weights=weights)
+    return total
 
 
 def familiar(total: Sum) -> Sum:

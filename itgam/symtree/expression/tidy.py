@@ -49,8 +49,10 @@ class Tidier:
         for term, weight in total.items():
             term, scale = self._term(term) if term.factors and self.grammar.wide else (term, 1.0)
             weight *= scale
-            if _is_bracket(term):
-                items += [(part, weight * w) for part, w in term.factors[0].inner.addends()]
+            if _is_idle_bracket(term):
+                items += [
+                    (term.without(0).times(part), weight * w) for part, w in term.factors[0].inner.addends()
+                ]
             else:
                 items.append((term, weight))
         return collected(items, total.constant)
@@ -180,5 +182,13 @@ def _raised(value: float, power: float) -> float:
     return float(result) if value == 1 else derived(result, value, power)
 
 
-def _is_bracket(term: Term) -> bool:
-    return not term.powers and [(f.function, f.power) for f in term.factors] == [(IDENTITY, 1)]
+def _is_idle_bracket(term: Term) -> bool:
+    """Whether a term is a bracket that is better multiplied out: (u + v), or x·(1 + c·f/x) with a free c."""
+    if [(factor.function, factor.power) for factor in term.factors] != [(IDENTITY, 1)]:
+        return False
+    beside = term.without(0)
+    undone = (
+        part.powers == ONE.times(beside, -1).powers and isinstance(w, Free)
+        for part, w in term.factors[0].inner.items()
+    )
+    return beside == ONE or any(undone)

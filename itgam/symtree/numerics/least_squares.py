@@ -56,6 +56,14 @@ class Sample:
         kept = np.sort(np.random.default_rng(seed).choice(self.n, rows, replace=False))
         return Sample(self.X[kept], self.y[kept], self.weights[kept])
 
+    def spanning(self, rows: int) -> "Sample":
+        """As `at_most`, but with the rows at the ends of each column, where a formula is likeliest to fail."""
+        if self.n <= rows:
+            return self
+        drawn = np.random.default_rng(0).choice(self.n, rows, replace=False)
+        kept = np.unique(np.r_[drawn, self.X.argmin(axis=0), self.X.argmax(axis=0)])
+        return Sample(self.X[kept], self.y[kept], self.weights[kept])
+
     def reweighted(self, factors: Floats) -> "Sample":
         """The same rows, with their weights multiplied by `factors`."""
         return Sample(self.X, self.y, self.weights * factors)
