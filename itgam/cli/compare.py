@@ -28,6 +28,10 @@ def compare(
         ),
     ] = None,
     family: Annotated[str | None, Option(help="gaussian or binomial. Else inferred.")] = None,
+    basis: Annotated[
+        str, Option(help="adaptive or dissertation: that of HGHS and of concurvity.")
+    ] = "adaptive",
+    group: Annotated[str | None, Option(help="A column of groups that the folds keep whole.")] = None,
     test: options.TestFile = None,
     folds: Annotated[int, Option(min=2, help="The folds of cross-validation, without --test.")] = 5,
     out: Annotated[Path | None, Option(help=f"A folder for {_TABLE} and {output.REPORT}.")] = None,
@@ -42,6 +46,7 @@ def compare(
     from itgam import comparison
     from itgam.cli.checks import check_test_columns
     from itgam.cli.inputs import read_rows
+    from itgam.data.reading import find_column
 
     output.prepare_folder(out, force, _TABLE, output.REPORT)
     rows, test_rows = read_rows(table, test, target, None, reading)
@@ -51,6 +56,8 @@ def compare(
         *(test_rows or ())[:2],
         methods=",".join(methods).replace(",", " ").split() if methods else None,
         family=family,
+        basis=basis,
+        groups=group and find_column(rows.X, group),
         cv=folds,
         max_concurvity=max_concurvity,
         n_jobs=jobs,

@@ -17,7 +17,7 @@ from itgam.data.reading import find_column
 from itgam.data.targets import holds_lifetimes
 from itgam.data.writing import csv_bytes
 from itgam.errors import InputError
-from itgam.estimators.holdout import HeldOut, Rows, held_out
+from itgam.estimators.holdout import HeldOut, Rows, held_out, time_of
 from itgam.estimators.inference import class_family, holds_classes, infer_family
 from itgam.estimators.inputs import given_rows
 from itgam.estimators.performance import side_by_side
@@ -40,6 +40,8 @@ def prepare(job: Job, exposure: str | None, reading: Reading) -> tuple[Rows, Row
     rows, test_rows = read_rows(job.table, job.test, job.target, job.weights, reading)
     rows, test_rows = described(rows, job), test_rows and described(test_rows, job)
     check_test_columns(rows, test_rows, job.test)
+    if job.hold_out_by:
+        time_of(rows.X, find_column(rows.X, job.hold_out_by))  # so that a fault shows before the search
     return _exposed(rows, exposure, job) if exposure else rows, test_rows
 
 
@@ -67,7 +69,9 @@ def deliver(model: Any, rows: Rows, test_rows: Rows | None, job: Job, reading: R
     if not job.json:
         print(model.summary(), flush=True)
     quick = {"certify": False} if hasattr(model, "certify") else {}
-    trial = held_out(model, rows, test_rows, **quick) if job.test or job.out or job.formula else None
+    by_time = job.hold_out_by and find_column(rows.X, job.hold_out_by)
+    is_tried = job.test or job.out or job.formula or by_time
+    trial = held_out(model, rows, test_rows, by_time, **quick) if is_tried else None
     scores = side_by_side(trial) if trial and job.out else None
     formula = _formula(model, trial) if job.formula else None
     if job.json:

@@ -60,6 +60,9 @@ class Job:
         str | None, Option(help="The target's classes, from the lowest to the highest.", metavar="A,B,C")
     ] = None
     test: TestFile = None
+    hold_out_by: Annotated[
+        str | None, Option(help="A column of dates or numbers: without --test, hold out the latest rows.")
+    ] = None
     weights: Weights = None
     drop_unexposed: Annotated[
         bool, Option("--drop-unexposed", help="Leave out rows that have events but an exposure of 0.")

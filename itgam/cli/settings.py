@@ -41,6 +41,12 @@ class Model:
             metavar="NAME=KIND",
         ),
     ] = None
+    groups: Annotated[str | None, _model("A column of groups, each with a random intercept.", "--group")] = (
+        None
+    )
+    pairs: Annotated[list[str] | None, _model("Two columns that act together.", "--pair", metavar="A,B")] = (
+        None
+    )
     basis: Annotated[str, _model("adaptive or dissertation.")] = "adaptive"
     max_k: Annotated[int, _model("The largest basis size of a curve.")] = 30
     strict: Annotated[bool | None, _model("Whether predict stops at a new level or a new gap.")] = None
@@ -54,11 +60,14 @@ class Model:
         from itgam.data.reading import find_column
 
         kinds = {find_column(X, name): kind for name, kind in map(parse_kind, self.kinds or ())}
+        pairs = [tuple(find_column(X, name) for name in pair.split(",")) for pair in self.pairs or ()]
         return asdict(self) | {
             "offset": self.offset and find_column(X, self.offset),
             "exposure": self.exposure and find_column(X, self.exposure),
             "trials": self.trials and find_column(X, self.trials),
             "kinds": kinds or None,
+            "groups": self.groups and find_column(X, self.groups),
+            "pairs": pairs or None,
         }
 
 

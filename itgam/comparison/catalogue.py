@@ -19,8 +19,8 @@ METHODS = (BASELINE, SYMTREE, *RIVALS)
 _SYMTREE_COST = 3  # on the scale of `Method.relative_cost`
 
 
-def estimators_for(methods: Any, family: str, max_concurvity: float, seed: int) -> dict[str, Any]:
-    """An unfitted estimator for each row of a comparison, with HGHS first."""
+def estimators_for(methods: Any, family: str, seed: int, **settings: Any) -> dict[str, Any]:
+    """An unfitted estimator for each row of a comparison, with HGHS first. The `settings` are for that."""
 
     def build(method: Any) -> Any:
         if not isinstance(method, str):
@@ -28,7 +28,7 @@ def estimators_for(methods: Any, family: str, max_concurvity: float, seed: int) 
         name = _known_name(method)
         if name == BASELINE:
             hghs = HGHSClassifier if get_family(family).has_classes else HGHSRegressor
-            return hghs(basis="dissertation", max_concurvity=max_concurvity, random_state=seed, verbose=False)
+            return hghs(random_state=seed, verbose=False, **settings)
         if name == SYMTREE:
             return SymTreeRegressor(verbose=False)
         return RIVALS[name](family, random_state=seed)

@@ -17,13 +17,14 @@ from itgam.arrays import Floats
 from itgam.checks import check_choice
 from itgam.cluster.jobs import Job, run_all
 from itgam.data.frames import prediction_frame, training_frame
-from itgam.data.products import known_values
+from itgam.data.sources import known_values
 from itgam.data.targets import two_classes
 from itgam.estimators.client import clone_sharing_client, picklable_state
 from itgam.estimators.inputs import usable_rows
+from itgam.gam.candidates import Choices
 from itgam.gam.concurvity import concurvity
 from itgam.gam.design import Design
-from itgam.gam.encoding import Choices, Training, encode_training
+from itgam.gam.encoding import Training, encode_training
 from itgam.gam.families import get_family
 from itgam.gam.response import Response
 from itgam.gam.table import Subset, Table
@@ -153,12 +154,12 @@ class Method(BaseEstimator):
         return tags
 
 
-def encode(frame: pd.DataFrame, y: Any, family: str) -> Training:
+def encode(frame: pd.DataFrame, y: Any, family: str, choices: Choices | None = None) -> Training:
     """Check and encode the training rows."""
     check_choice("family for a comparison called", family, FAMILIES)
     given, chosen = usable_rows(frame, y), get_family(family)
     classes = tuple(two_classes(given.y).tolist()) if chosen.has_classes else ()
-    return encode_training(*given, Response(str(given.y.name), chosen, classes), Choices())
+    return encode_training(*given, Response(str(given.y.name), chosen, classes), choices or Choices())
 
 
 def job_seconds(table: Table) -> float:

@@ -12,13 +12,15 @@ import pandas as pd
 from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
-from itgam.checks import check_number, check_share
+from itgam.checks import check_choice, check_number, check_share
 from itgam.cluster.jobs import Job, Lost, Pool
 from itgam.comparison.catalogue import estimators_for, relative_cost
 from itgam.comparison.method import Method, job_seconds, worst_concurvity
 from itgam.comparison.result import Comparison, comparison_table
 from itgam.comparison.splits import Splits, split_rows
 from itgam.comparison.trial import Trial, run_pickled, run_trial
+from itgam.estimators.training import BASES
+from itgam.gam.candidates import Choices
 from itgam.gam.design import Design
 from itgam.gam.table import Table
 from itgam.gam.workers import open_pool
@@ -33,6 +35,8 @@ def compare(
     *,
     methods: Any = None,
     family: str | None = None,
+    basis: str = "adaptive",
+    groups: str | None = None,
     cv: Any = 5,
     max_concurvity: float = 0.5,
     n_resamples: int = 1000,
@@ -58,6 +62,11 @@ def compare(
         By default every name. HGHS always runs; to change its settings, give one under the label ``"hghs"``.
     family : {"gaussian", "binomial"}, optional
         By default binomial for a target with two values.
+    basis : {"adaptive", "dissertation"}
+        That of HGHS, and the one by which every method's concurvity is measured. The rivals keep their own.
+    groups : str, optional
+        A column of `X`. The folds keep its groups whole, HGHS gives them random intercepts, and the rivals
+        do not see it.
     cv : int, splitter or list of (train, test)
         The folds. A number gives shuffled ones, which are stratified for two classes.
     max_concurvity : float
@@ -81,15 +90,25 @@ def compare(
     else:
         seed = int(check_random_state(random_state).randint(2**31))
     check_number("random_state", seed, 0)
-    splits = split_rows(X, y, X_test, y_test, family, cv, seed)
-    estimators = estimators_for(methods, splits.training.table.family.name, max_concurvity, seed)
+    check_choice("basis", basis, BASES)
+    splits = split_rows(
+        X, y, X_test, y_test, family, cv, seed, Choices(is_adaptive=basis == "adaptive", group=groups)
+    )
+    estimators = estimators_for(
+        methods,
+        splits.training.table.family.name,
+        seed,
+        basis=basis,
+        groups=groups,
+        max_concurvity=max_concurvity,
+    )
     observed = splits.data.y.iloc[np.sort(splits.scored)]
     is_binary = splits.data.is_binary
     with open_pool(client, n_jobs, timeout) as pool, threadpool_limits(1, "blas"):
         show_dashboard(verbose, pool.dashboard_link)
         with progress_bar(verbose, "Comparing methods", "fits", len(estimators) * len(splits.pairs)) as bar:
             trials = _run_trials(pool, splits, estimators, bar.update)
-        trials = _with_concurvity(pool, splits.training.table, trials)
+        trials = _with_concurvity(pool, splits.training.table, trials, estimators)
         table = comparison_table(trials, observed, is_binary, max_concurvity, n_resamples, seed)
     predictions = {name: np.nan if trial.failure else trial.predicted for name, trial in trials.items()}
     method_notes = [f"Note on {name}: {note}" for name, trial in trials.items() for note in trial.notes]
@@ -151,9 +170,16 @@ def _joined(trials: list[Trial], splits: Splits) -> Trial:
     return replace(trials[0], predicted=predicted, notes=tuple(dict.fromkeys(trials[0].notes)))
 
 
-def _with_concurvity(pool: Pool, table: Table, trials: dict[str, Trial]) -> dict[str, Trial]:
-    """Measure the concurvity of the features of those estimators that do not know their own."""
-    names = [name for name, trial in trials.items() if trial.concurvity is None and not trial.failure]
+def _with_concurvity(
+    pool: Pool, table: Table, trials: dict[str, Trial], estimators: dict[str, Any]
+) -> dict[str, Trial]:
+    """Measure the concurvity of those estimators' features that do not know their own by this basis."""
+    names = [
+        name
+        for name, trial in trials.items()
+        if not trial.failure
+        and (trial.concurvity is None or (table.is_adaptive and isinstance(estimators[name], Method)))
+    ]
     jobs = []
     for name in names:
         subset = tuple(j for j, feature in enumerate(table.features) if feature.name in trials[name].features)

@@ -28,6 +28,11 @@ class Dataset:
     frame: pd.DataFrame
     y: pd.Series
     is_binary: bool
+    group: str | None = None
+
+    @property
+    def without_group(self) -> pd.DataFrame:
+        return self.frame if self.group is None else self.frame.drop(columns=self.group)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +69,8 @@ def run_pickled(data: Dataset, pickled: bytes, train: Ints, test: Ints) -> Trial
 
 def run_trial(data: Dataset, estimator: Any, train: Ints, test: Ints) -> Trial:
     """Fit and predict. A failure is a result, so that the other methods can go on."""
-    X_train, X_test, y = data.frame.iloc[train], data.frame.iloc[test], data.y.iloc[train]
+    frame = data.without_group if getattr(estimator, "groups", None) is None else data.frame
+    X_train, X_test, y = frame.iloc[train], frame.iloc[test], data.y.iloc[train]
     try:
         try:
             return _attempt(estimator, X_train, X_test, y, data.is_binary, {})
@@ -133,7 +139,7 @@ def _own_concurvity(model: Any) -> dict[str, float] | None:
     if isinstance(model, Method):
         return dict(model.concurvity_)
     if isinstance(model, BaseGAM):
-        return dict(model.terms_["concurvity"])
+        return dict(model.terms_["concurvity"].dropna())
     return None
 
 
@@ -155,7 +161,7 @@ def _features(model: Any, names: list[str]) -> list[str]:
     if isinstance(model, SymTreeRegressor):
         return [model.formula_.features[j].column.name for j in sorted(model.formula_.total.columns)]
     if isinstance(model, BaseGAM):
-        return list(model.terms_.index)
+        return [term.name for term in model.model_.terms if not term.kind.is_grouping]
     if isinstance(model, Method):
         return model.selected_features_
     if isinstance(model, Pipeline):

@@ -56,6 +56,11 @@ class Column:
     largest: float | None = field(default=None, compare=False)
     zoned: bool | None = field(default=None, compare=False)
 
+    @property
+    def columns(self) -> tuple["Column", ...]:
+        """The input columns of a feature that is this one."""
+        return (self,)
+
     def encode(self, frame: pd.DataFrame, strict: bool = True) -> Floats:
         """The column's values as numbers, days since 1970, or level codes. Missing values are NaN.
 

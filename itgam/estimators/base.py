@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -48,6 +48,8 @@ class BaseGAM(BaseEstimator):
     _: KW_ONLY
     basis: str = "adaptive"
     kinds: Mapping[Any, Any] | None = None
+    groups: str | int | None = None
+    pairs: Sequence[tuple[str | int, str | int]] | None = None
     max_k: int = 30
     offset: str | int | None = None
     exposure: str | int | None = None

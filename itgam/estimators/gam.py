@@ -71,7 +71,13 @@ class GAMRegressor(Regressor, _GAM):
         shrinks rare levels, and holds curves level beyond the data. Concurvity then allows for chance, and
         effects stay finite under separation. ``"dissertation"`` is mgcv's plain ``s(x)`` for every column.
     kinds : dict, optional
-        ``"smooth"``, ``"linear"`` or ``"factor"`` for the columns whose default is not wanted.
+        ``"smooth"``, ``"linear"``, ``"factor"``, ``"increasing"``, ``"decreasing"`` or
+        ``("cyclic", start, end)``, for the columns whose default is not wanted.
+    groups : str or int, optional
+        A column of `X` that names each row's group, such as its school. Each group gets a random intercept,
+        a new one is predicted at the average, and every split of the rows keeps groups whole.
+    pairs : list of (column, column), optional
+        Columns that act together: a surface for two numbers, or a curve for each level of a factor.
     max_k : int
         The largest basis size. A smooth starts at 10 or fewer, and grows while its residuals call for it.
     offset, exposure : str or int, optional

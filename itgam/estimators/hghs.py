@@ -16,7 +16,6 @@ from itgam import __version__
 from itgam.checks import check_number, check_share
 from itgam.cluster.jobs import Pool
 from itgam.data.frames import input_names, prediction_frame
-from itgam.data.products import columns_of
 from itgam.errors import InputError, ItgamError
 from itgam.estimators.base import STORED, BaseGAM, Classifier, Regressor
 from itgam.estimators.hghs_settings import checked_plan, checked_rules
@@ -90,8 +89,10 @@ class _HGHS(SelectorMixin, BaseGAM):
             price = price_of_limit(fitter, rules, best) if has_price else None
             (details,) = fitter.details([best.fit])
         scorer, order = Scorer(fitter, rules), list(training.sources)
+        features = training.table.feature_names(range(len(order)))
+        n_selected = len(training.table.feature_names(best.subset))
         self.selection_ = Selection(
-            tuple(order),
+            tuple(name for name in order if name in features),
             rules,
             best.score,
             scorer.objective.name,
@@ -106,13 +107,13 @@ class _HGHS(SelectorMixin, BaseGAM):
         self._keep(training, details, pool.dashboard_link)
         self._study = Study(training, fitter.design, fitter.fits, rules, plan, best.subset)
         self._explanation: pd.DataFrame | None = None
-        if not best.subset or not best.admissible:
-            warnings.warn(self.selection_.found(len(best.subset)), stacklevel=2)
+        if not n_selected or not best.admissible:
+            warnings.warn(self.selection_.found(n_selected), stacklevel=2)
         return self
 
     @property
     def selected_features_(self) -> list[str]:
-        return [term.name for term in self._model.terms]
+        return [term.name for term in self._model.terms if not term.kind.is_grouping]
 
     @property
     def best_score_(self) -> float:
@@ -141,7 +142,7 @@ class _HGHS(SelectorMixin, BaseGAM):
     def summary(self) -> Summary:
         """The selected features, their figures, and whether they are proved to be the best."""
         model, selection = self._model, self._selection
-        headline = [model_title(model), *selection.findings(len(model.terms)), model_fit(model)]
+        headline = [model_title(model), *selection.findings(len(self.selected_features_)), model_fit(model)]
         return Summary.of(
             headline, self.terms_, selection.notes() + model_notes(model), model_contrasts(model)
         )
@@ -225,7 +226,7 @@ class _HGHS(SelectorMixin, BaseGAM):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
-        used = [column.name for term in self.model_.terms for column in columns_of(term.source)]
+        used = [column.name for term in self.model_.terms for column in term.source.columns]
         return np.isin(input_names(self), used)
 
     @property
@@ -267,8 +268,10 @@ class HGHSRegressor(Regressor, _HGHS):
 
     Parameters
     ----------
-    family, basis, kinds, max_k, offset, exposure, trials, strict, n_jobs, client, timeout, verbose
+    family, basis, kinds, groups, pairs, max_k, offset, exposure, trials, strict
         As for `GAMRegressor`.
+    n_jobs, client, timeout, verbose
+        Likewise.
     max_concurvity : float
         The largest share of a feature's effect that the other features may be able to explain.
     measure : {"worst", "observed", "estimate"}

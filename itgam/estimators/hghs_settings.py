@@ -7,7 +7,7 @@ from sklearn.utils import check_random_state
 
 from itgam.checks import check_choice, check_number, check_share
 from itgam.errors import InputError
-from itgam.estimators.inputs import column_names
+from itgam.estimators.inputs import column_name, column_names
 from itgam.gam.concurvity import MEASURES
 from itgam.gam.encoding import Training
 from itgam.selection.objective import CRITERIA
@@ -50,10 +50,16 @@ def checked_rules(estimator: Any, training: Training) -> Rules:
     if estimator.max_features is not None:
         check_number("max_features", estimator.max_features, 1)
     forced = tuple(dict.fromkeys(column_names(estimator, estimator.force_in)))
+    forced = tuple(
+        name
+        for name in forced
+        if estimator.groups is None or name != column_name(estimator, estimator.groups)
+    )
     for name in forced:
         if name in training.left_out:
             raise InputError(f"{name!r} cannot be forced in: it is left out ({training.left_out[name]}).")
-    level = estimator.alpha / len(training.sources) if estimator.correction else estimator.alpha
+    n_candidates = len(training.sources) - (training.table.group is not None)
+    level = estimator.alpha / n_candidates if estimator.correction else estimator.alpha
     is_fdr = estimator.correction == "fdr" or (estimator.correction == "auto" and training.table.is_adaptive)
     return Rules(
         level,

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from itgam.arrays import Ints
-from itgam.errors import ItgamError
+from itgam.arrays import Floats, Ints
+from itgam.data.columns import Column, first_cell
+from itgam.errors import InputError, ItgamError
+from itgam.estimators.inputs import column_name
 from itgam.estimators.predictors import predictor_of
 from itgam.gam.diagnostics import deviance_metrics, with_exposure
 from itgam.gam.evaluation import Predictor, prediction_table, table_metrics
@@ -62,6 +64,7 @@ class HeldOut:
 
     final: Any
     trials: list[Trial]
+    by_time: str | None = None
 
     @property
     def model(self) -> Any:
@@ -140,6 +143,10 @@ class HeldOut:
                 f"{again} on three quarters of the rows, and that model was tried on the other {count:,}. "
                 "The final model uses all rows."
             )
+        if self.by_time:
+            text += f" The rows that were held out are the latest by {self.by_time}."
+        elif self.is_twin and getattr(self.final, "groups", None) is not None:
+            text += " Whole groups were held out."
         if skipped := sum(len(trial.rows.y) for trial in self.trials) - count:
             text += (
                 f" {skipped:,} more had no target, weight or exposure, or a value that is new to the model."
@@ -147,11 +154,14 @@ class HeldOut:
         return text
 
 
-def held_out(model: Any, training: Rows, test: Rows | None, **settings: Any) -> HeldOut | None:
+def held_out(
+    model: Any, training: Rows, test: Rows | None, by_time: str | None = None, **settings: Any
+) -> HeldOut | None:
     """Try a fitted model on `test`, or else try its procedure on a quarter of the training rows.
 
     Where a quarter is too few, each quarter has its turn. `settings` are changed for those fits. Where the
-    rows are too few for any, there is a warning and no result.
+    rows are too few for any, there is a warning and no result. Groups are kept whole, and with `by_time` the
+    quarter is the latest by that column.
     """
     if test is not None:
         return HeldOut(model, [Trial.of(model, test)])
@@ -160,11 +170,17 @@ def held_out(model: Any, training: Rows, test: Rows | None, **settings: Any) -> 
         if len(rows.y) < _LEAST_ROWS:
             raise ItgamError(f"There are only {len(rows.y)} rows.")
         trials = []
-        for fitted, tried in _splits(rows)[: _EVERY if _is_too_few(model, rows) else 1]:
+        group = getattr(model, "groups", None)
+        splits = (
+            _latest(rows, by_time)
+            if by_time
+            else _splits(rows, None if group is None else column_name(model, group))
+        )
+        for fitted, tried in splits[: _EVERY if _is_too_few(model, rows) else 1]:
             with warnings.catch_warnings(action="ignore"):  # the final model has given them
                 twin = clone(model).set_params(**settings).fit(*rows.take(fitted))
                 trials.append(Trial.of(twin, rows.take(tried)))
-        return HeldOut(model, trials)
+        return HeldOut(model, trials, by_time)
     except ItgamError as error:
         warnings.warn(f"No rows could be held out to measure performance. {error}", stacklevel=2)
         return None
@@ -176,13 +192,34 @@ def predictions(predictor: Predictor, rows: Rows) -> pd.DataFrame:
     return with_exposure(table, predictor.response, rows.X.iloc[table["position"]])
 
 
-def _splits(rows: Rows) -> list[tuple[Ints, Ints]]:
+def _splits(rows: Rows, group: str | None) -> list[tuple[Ints, Ints]]:
     """The positions of the rows to fit and of those to try, for each quarter."""
     # Rows are dealt out in the order of the target, so every part has its whole range and both classes.
     content = pd.util.hash_pandas_object(rows.X[sorted(rows.X.columns)], index=False).to_numpy()
     order = np.lexsort((content, pd.factorize(rows.y, sort=True)[0]))
     parts = (np.arange(len(order)) - 1) % _EVERY
+    if group is not None:  # the groups are dealt out instead, in the order of their middle rows
+        groups = pd.factorize(rows.X[group].iloc[order], use_na_sentinel=False)[0]
+        ranks = pd.Series(np.arange(len(order))).groupby(groups).median().rank(method="first").to_numpy()
+        parts = ranks.astype(int)[groups] % _EVERY
     return [(order[parts != part], order[parts == part]) for part in range(_EVERY)]
+
+
+def _latest(rows: Rows, name: str) -> list[tuple[Ints, Ints]]:
+    """The one split at the time that leaves about a quarter of the rows after it."""
+    time = time_of(rows.X, name)
+    is_later = time > np.quantile(time, 1 - 1 / _EVERY, method="lower")
+    if not is_later.any():
+        raise ItgamError(f"Over a quarter of the rows have the last value of {name}.")
+    return [(np.flatnonzero(~is_later), np.flatnonzero(is_later))]
+
+
+def time_of(X: pd.DataFrame, name: str) -> Floats:
+    """A column of dates or numbers that puts every row in order."""
+    time = Column(name, "number" if pd.api.types.is_numeric_dtype(X[name]) else "date").encode(X)
+    if np.isnan(time).any():
+        raise InputError(f"{first_cell(X[name], np.isnan(time))}. To hold out by time, every row needs one.")
+    return time
 
 
 def _is_too_few(model: Any, rows: Rows) -> bool:

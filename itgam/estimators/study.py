@@ -46,7 +46,7 @@ class Study:
         self, pool: Pool, tick: Tick, limits: Sequence[float], test: tuple[pd.DataFrame, object] | None
     ) -> pd.DataFrame:
         fitter = self._fitter(pool, tick)
-        cases = tradeoff(fitter, self.rules, self.plan, limits, len(self.selected))
+        cases = tradeoff(fitter, self.rules, self.plan, limits, len(self._names(self.selected)))
         rows = [
             (
                 case.constraint,
@@ -77,7 +77,7 @@ class Study:
         )
         if not total:
             raise InputError("No resample could be searched. Raise fraction, or force fewer features in.")
-        names = pd.Index(list(self.training.sources), name="feature")
+        names = pd.Index(self._names(tuple(range(len(self.training.sources)))), name="feature")
         frequency = np.array([counts[name] for name in names]) / total
         table = pd.DataFrame(
             {"frequency": frequency, "selected": names.isin(self._names(self.selected))}, names
@@ -91,5 +91,5 @@ class Study:
 
     def _names(self, subset: Subset) -> tuple[str, ...]:
         """In the user's order of columns."""
-        names = self.design.table.names(subset)
+        names = self.design.table.feature_names(subset)
         return tuple(name for name in self.training.sources if name in names)

@@ -3,8 +3,10 @@
 import warnings
 from collections.abc import Collection
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier
 
 from itgam.checks import check_choice, check_number
@@ -15,7 +17,8 @@ from itgam.estimators.inference import class_family, infer_family, rate_advice
 from itgam.estimators.inputs import Given, column_name, column_names, given_rows
 from itgam.estimators.responses import response_for
 from itgam.estimators.workers import check_workers
-from itgam.gam.encoding import Choices, Training, encode_training
+from itgam.gam.candidates import Choices
+from itgam.gam.encoding import Training, encode_training
 from itgam.gam.families import get_family
 from itgam.gam.response import Response
 from itgam.gam.terms import get_kind
@@ -44,6 +47,9 @@ def read_training(
         column_names(estimator, keep_out),
         column_names(estimator, force_in),
         is_adaptive=(basis or estimator.basis) == "adaptive",
+        group=None if estimator.groups is None else _group_name(estimator),
+        pairs=_pairs(estimator),
+        is_selection=hasattr(estimator, "max_concurvity"),
     )
     given, notes = _with_exposure(estimator, given)
     family = estimator.family
@@ -59,6 +65,21 @@ def read_training(
     for caution in training.cautions:
         warnings.warn(caution, stacklevel=3)
     return replace(training, assumptions=(*notes, *dropped, *training.assumptions))
+
+
+def _group_name(estimator: Any) -> str:
+    if not isinstance(estimator.groups, str | Integral):
+        raise InputError(
+            "groups must name one column of X. Put the groups in X, and give that column's name."
+        )
+    return column_name(estimator, estimator.groups)  # type: ignore[arg-type]
+
+
+def _pairs(estimator: Any) -> list[tuple[str, str]]:
+    pairs = list(estimator.pairs or ())
+    if any(isinstance(pair, str) or np.shape(pair) != (2,) for pair in pairs):
+        raise InputError(f'pairs must be a list of pairs of columns, as in [("x", "z")], and is {pairs!r}.')
+    return list(dict.fromkeys((column_name(estimator, a), column_name(estimator, b)) for a, b in pairs))
 
 
 def _with_exposure(estimator: Any, given: Given) -> tuple[Given, list[str]]:

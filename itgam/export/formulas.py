@@ -30,9 +30,26 @@ def gam_formula_program(model: Any, language: Language) -> Program:
         cases = [(has_gap(piece.source, language), gap)]
         for code, value in piece.codes.items():
             cases.append((language.equal(value_of(piece.source, language), code), language.number(value)))
-        part = language.cases(cases, _expression(piece.formula, language, is_guarded=False))
+        part = language.cases(
+            cases,
+            _of_argument(piece, language)
+            if piece.argument
+            else _expression(piece.formula, language, is_guarded=False),
+        )
         parts.append(language.step(piece.source.name, part))
     return Program(outputs_of(model.response, [parts], language), _REMARKS)
+
+
+def _of_argument(piece: Any, language: Language) -> str:
+    """A piece whose formula is in one derived value, or in the indicators of its levels."""
+    x, one, zero = value_of(piece.argument, language), language.number(1), language.number(0)
+    symbols = {
+        variable.name: x
+        if variable.level is None
+        else language.cases([(language.equal(x, variable.level), one)], zero)
+        for variable in piece.formula.features
+    }
+    return translated(piece.formula.sympy(), symbols, language)
 
 
 def _expression(formula: Formula, language: Language, is_guarded: bool = True) -> str:

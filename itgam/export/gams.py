@@ -7,14 +7,17 @@ import numpy as np
 from itgam import __version__
 from itgam.arrays import Floats
 from itgam.data.columns import Column
+from itgam.data.date_parts import DatePart
 from itgam.errors import InputError
 from itgam.export.language import Language, Program
 from itgam.export.outputs import outputs_of
 from itgam.export.r import R
 from itgam.export.refit import refit_script
-from itgam.export.sources import has_gap, value_of
+from itgam.export.sources import has_gap, value_of, wrapped
 from itgam.export.thinning import thinned
-from itgam.gam.basis import Basis
+from itgam.gam.adaptive.scales import Curve
+from itgam.gam.basis import Basis, Lookup
+from itgam.gam.cardinal import Tensor
 from itgam.gam.contrasts import term_profile
 from itgam.gam.model import FittedGAM, FittedTerm
 
@@ -74,7 +77,11 @@ class _Writer:
         cases = [(has_gap(source, language), gap)]
         if term.kind.is_categorical:
             return language.cases(cases, self._levels(term, effect))
+        if isinstance(effect.functions, Tensor):
+            return language.cases(cases, self._tensor(term, effect.functions))
         x = value_of(source, language)
+        if term.kind.cycle and not isinstance(source, DatePart):
+            x = wrapped(x, *term.kind.cycle, language)
         if effect.codes is not None:
             codes = zip(effect.codes.keys, effect.codes.values[:, 0], strict=True)
             cases += [(language.equal(x, code), language.number(value)) for code, value in codes]
@@ -90,6 +97,38 @@ class _Writer:
         cases = [(language.equal(x, c), language.number(v)) for c, v in zip(codes, values, strict=True)]
         return language.cases(cases, self.novel)
 
+    def _tensor(self, term: FittedTerm, tensor: Tensor) -> str:
+        """A sum of products of curves, or with a factor the curve of the row's level."""
+        language, (first, second) = self.language, term.source.columns
+        count, largest = tensor.second.width, float(np.abs(tensor.weights).max()) or 1.0
+        assert isinstance(tensor.first, Curve)
+        is_surface = isinstance(tensor.second, Curve)
+        tolerance = self.tolerance / (2 * count if is_surface else 1)
+        curves = [
+            self._margin(first, tensor.first.times(tensor.weights[:, j]), tolerance) for j in range(count)
+        ]
+        if isinstance(tensor.second, Curve):
+            self.errors.append(self.tolerance)
+            shares = (
+                self._margin(second, tensor.second.times(row[:, None]), tolerance / largest)
+                for row in np.eye(count)
+            )
+            return (
+                f"({' + '.join(f'{curve} * {share}' for curve, share in zip(curves, shares, strict=True))})"
+            )
+        assert isinstance(tensor.second, Lookup)
+        self.errors.append(tolerance)
+        level = language.variable(second)
+        if second.kind == "category":
+            codes = {name: float(code) for code, name in enumerate(second.levels)}
+            level = language.step(second.name, language.lookup(second, codes, language.number(-1)))
+        conditions = (language.equal(level, key) for key in tensor.second.keys)
+        return language.cases(list(zip(conditions, curves, strict=True)), self.novel)
+
+    def _margin(self, column: Column, curve: Curve, tolerance: float) -> str:
+        pieces = thinned(lambda x: curve(x)[:, 0], curve.grid(_GRID), tolerance, True)
+        return self.language.step(column.name, self.language.curve(self.language.variable(column), pieces))
+
     def _curve(self, term: FittedTerm, effect: Basis, x: str) -> str:
         def function(values: Floats) -> Floats:
             return effect.functions(values)[:, 0]
@@ -97,7 +136,7 @@ class _Writer:
         fine = term.kind.grid(term.basis, 4 * _GRID - 3)
         pieces = thinned(function, fine[::4], self.tolerance, term.kind.is_bounded)
         beyond = fine[[0, -1]] + 0.37 * np.ptp(fine) * np.array([-1, 1])
-        if np.abs(pieces(beyond) - function(beyond)).max() > self.tolerance:
+        if not term.kind.cycle and np.abs(pieces(beyond) - function(beyond)).max() > self.tolerance:
             raise InputError(f"The curve of {term.name!r} cannot be exported: it bends beyond the data.")
         self.errors.append(float(np.abs(pieces(fine) - function(fine)).max()))
         return self.language.curve(x, pieces)

@@ -1,7 +1,9 @@
 """A feature's values, from the input columns."""
 
 from itgam.data.columns import Column
-from itgam.data.products import Product, Source, columns_of
+from itgam.data.date_parts import DatePart
+from itgam.data.products import Product
+from itgam.data.sources import Confined, Pair, Source
 from itgam.errors import InputError
 from itgam.export.language import Language
 
@@ -13,11 +15,36 @@ def value_of(source: Source, language: Language) -> str:
     if isinstance(source, Product):
         above, below = (map(language.variable, side) for side in (source.above, source.below))
         return f"({' / '.join([' * '.join(above), *below])})"
+    if isinstance(source, DatePart):
+        (per_day, start, length), days = source.cycle, language.variable(source.column)
+        days = language.call("floor", days) if source.kind == "category" else days
+        return wrapped(
+            f"({language.number(per_day)} * {days} + {language.number(start)})", 0, length, language
+        )
+    if isinstance(source, Confined):
+        x, low, high = (
+            value_of(source.inner, language),
+            language.number(source.low),
+            language.number(source.high),
+        )
+        if source.wraps:
+            return wrapped(x, source.low, source.high, language)
+        return language.call("min", language.call("max", x, low), high)
     raise InputError(f"The feature {source.name!r} is of a kind that cannot be exported. Fit without it.")
+
+
+def wrapped(x: str, start: float, end: float, language: Language) -> str:
+    """The same point of a cycle, between its start and its end."""
+    length = language.number(end - start)
+    return f"({x} - {length} * {language.call('floor', f'({x} - {language.number(start)}) / {length}')})"
 
 
 def has_gap(source: Source, language: Language) -> str:
     """The condition that a feature has no value."""
     divisors = source.below if isinstance(source, Product) else ()
-    conditions = [language.is_missing(column) for column in columns_of(source)]
+    conditions = [language.is_missing(column) for column in source.columns]
+    for column, codes in zip(source.columns, source.gaps, strict=True) if isinstance(source, Pair) else ():
+        conditions += [
+            language.equal(language.variable(column), code) for code in codes if column.kind != "category"
+        ]
     return language.either(conditions + [language.equal(language.variable(column), 0) for column in divisors])

@@ -109,7 +109,7 @@ class Penalty:
     rank: int
 
 
-@stored("Basis", "functions", "penalties", "missing", "codes")
+@stored("Basis", "functions", "penalties", "missing", "codes", "n_nonnegative")
 @dataclass(frozen=True, eq=False)
 class Basis:
     """A term's columns. In a model, each has mean zero over the training rows.
@@ -122,12 +122,15 @@ class Basis:
         The row for a missing value, if training had one. The last column is then its indicator.
     codes : Lookup or None
         The rows for values that stand apart, such as -999. Each has an indicator, before that one.
+    n_nonnegative : int
+        How many of the leading coefficients may not be negative.
     """
 
     functions: Functions
     penalties: tuple[Penalty, ...] = ()
     missing: Floats | None = None
     codes: Lookup | None = None
+    n_nonnegative: int = 0
 
     @property
     def width(self) -> int:
@@ -177,9 +180,8 @@ class Basis:
         """The basis less its mean over rows that have the values `x` this often."""
         mean = counts @ self(x) / counts.sum()
         missing = None if self.missing is None else self.missing - mean
-        return Basis(
-            self.functions.plus(-mean), self.penalties, missing, self.codes and self.codes.plus(-mean)
-        )
+        codes = self.codes and self.codes.plus(-mean)
+        return replace(self, functions=self.functions.plus(-mean), missing=missing, codes=codes)
 
     def standardised(self, x: Floats, counts: Floats) -> "Basis":
         """Each column at a mean square of 1. mgcv scales its own bases so, and its optimiser starts there."""
@@ -201,4 +203,5 @@ class Basis:
             (*penalties, *[Penalty(indicators.T @ indicators, len(shares))] * is_shrunk),
             indicators[-1] - mean if len(shares) > len(codes) else None,
             Lookup(codes, indicators[: len(codes)] - mean) if len(codes) else None,
+            self.n_nonnegative,
         )

@@ -20,12 +20,14 @@ def concurvity(design: Design, ks: Mapping[int, int], coefficients: Floats) -> F
     """Each term's three measures of concurvity, as an array (terms, 3).
 
     A feature that is exempt from the limit is measured against all the others, but explains none of them.
+    A random intercept takes no part, and has NaN.
     """
     own = {j: coefficients[span] for j, span in zip(ks, design.spans(ks), strict=True)}
     judged = {j: k for j, k in ks.items() if not design.table.features[j].is_exempt}
-    rows = among(design, ks, own) if len(judged) < len(ks) else {}
+    fixed = {j: k for j, k in ks.items() if j != design.table.group}
+    rows = among(design, fixed, own) if len(judged) < len(fixed) else {}
     rows |= among(design, judged, own)
-    return np.reshape([rows[j] for j in ks], (len(ks), 3))
+    return np.reshape([rows.get(j, [np.nan] * 3) for j in ks], (len(ks), 3))
 
 
 def among(

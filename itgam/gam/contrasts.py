@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from itgam.arrays import Floats
 from itgam.data.columns import Column, label
-from itgam.data.products import Source, columns_of, shown_value
+from itgam.data.sources import Source, shown_value
 from itgam.errors import InputError, unknown_name
 from itgam.gam.basis import is_missing
 from itgam.gam.model import FittedGAM, FittedTerm, standard_errors
@@ -106,7 +106,7 @@ def _labels(term: FittedTerm, profile: Profile, x: Floats, origin: Floats, is_ba
 def shown_values(term: FittedTerm, x: Floats) -> list[Any]:
     """Numbers along a curve, text for a level, a date or a gap, and a tuple of those for a pair."""
     if x.ndim > 1:
-        sides = columns_of(term.source)
+        sides = term.source.columns
         return [
             MISSING if gap else tuple(map(_shown_cell, sides, pair))
             for pair, gap in zip(x, is_missing(x), strict=True)
@@ -142,7 +142,7 @@ def _encoded(term: FittedTerm, values: list[Any]) -> Floats:
         return np.array([codes[name] for name in names])
     values = [None if isinstance(value, str) and value == MISSING else value for value in values]
     if known.ndim > 1:
-        names = [column.name for column in columns_of(term.source)]
+        names = [column.name for column in term.source.columns]
         if any(value is not None and np.shape(value) != (2,) for value in values):
             raise InputError(f"Each value of {term.name!r} must be a pair: {' and then '.join(names)}.")
         pairs = [(None, None) if value is None else value for value in values]

@@ -14,7 +14,6 @@ from itgam.gam.adaptive.probes import Probes
 from itgam.gam.algebra import spans
 from itgam.gam.basis import Basis
 from itgam.gam.table import Feature, Table
-from itgam.gam.terms.linear import Linear
 
 _MANY_VALUES = 1000  # from here, building a basis costs more than a fit
 
@@ -132,8 +131,7 @@ class Design:
             if (design := Design(self.table, max_k)).first_width() <= self.table.n_rows:
                 return design
         for is_shrunk in (False, True):
-            line = Linear(is_held=True, is_shrunk=is_shrunk)
-            features = (f if f.kind.is_categorical else replace(f, kind=line) for f in self.table.features)
+            features = (replace(f, kind=f.kind.as_line(is_shrunk)) for f in self.table.features)
             design = Design(replace(self.table, features=tuple(features)), self.max_k)
             if design.first_width() <= self.table.n_rows:
                 break

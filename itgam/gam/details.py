@@ -38,6 +38,7 @@ class Details:
     k_checks: Floats
     null_deviance: float
     versions: dict[str, str]
+    residuals: Floats
     hazard: Hazard | None = None
 
 
@@ -63,6 +64,7 @@ def fit_in_detail(design: Design, subset: Subset, sizes: dict[int, int] | None, 
         np.reshape(checks, (len(subset), 2)),
         _null_deviance(design, fit, null),
         {name: text for name, (text,) in session.call("versions").items()},
+        solution.residuals,
         table.family.hazard(table.y, solution.linear_predictor, table.weights, _effects(design, fit)),
     )
 
@@ -86,5 +88,8 @@ def _pairwise(design: Design, fit: Fit) -> Floats:
     }
     table = np.ones((3, len(terms), len(terms)))
     for a, b in combinations(range(len(terms)), 2):
+        if design.table.group in (fit.subset[a], fit.subset[b]):
+            table[:, b, a] = table[:, a, b] = np.nan
+            continue
         table[:, b, a], table[:, a, b] = among(design, dict([terms[a], terms[b]]), coefficients).values()
     return table

@@ -1,37 +1,28 @@
 """Check a user's table once, and turn it into the arrays that every fit uses."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from itgam.arrays import Floats
-from itgam.data.columns import Column, describe_columns
-from itgam.data.products import Product, Source
+from itgam.data.columns import Column, describe_column, describe_columns
+from itgam.data.products import Product
+from itgam.data.sources import Source
 from itgam.errors import InputError
-from itgam.gam.adaptive.features import adapted, as_levels, assumptions
+from itgam.gam.adaptive.features import adapted
 from itgam.gam.adaptive.leaks import wild_target
+from itgam.gam.candidates import Candidates, Choices
 from itgam.gam.cautions import cautions, copies
 from itgam.gam.response import Response
 from itgam.gam.table import Feature, Table
-from itgam.gam.terms import TermKind
-from itgam.gam.terms.factor import Factor
 from itgam.gam.terms.smooth import FIRST_K, Smooth
 
 MAX_ROWS = 5_000_000
 MAX_FEATURES = 1_000
+MAX_GROUPS = 3_000
 MAX_BASIS_COLUMNS = 10_000
 MAX_GIGABYTES = 12
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the user has said of the columns, by name, and whether the terms are to adapt to them."""
-
-    kinds: Mapping[str, TermKind] = field(default_factory=dict)
-    keep_out: Collection[str] = ()
-    forced: Collection[str] = ()
-    is_adaptive: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,55 +96,55 @@ def encode_training(
     response.family.check_target(str(y.name), target)
     factors = [name for name, kind in choices.kinds.items() if kind.is_categorical]
     columns, unusable = describe_columns(
-        frame.drop(columns=list(left_out)),
+        frame.drop(columns=[*left_out, *filter(None, [choices.group])]),
         factors,
-        keep={*choices.kinds, *choices.forced},
+        keep={*choices.declared, *choices.forced},
         keep_row_numbers=not choices.is_adaptive,
         target=target if target.ndim == 1 else target[:, 0],
     )
     if not columns:
         reasons = "; ".join(f"{name!r}: {why}" for name, why in list((left_out | unusable).items())[:10])
         raise InputError(f"No column can serve as a feature ({reasons}). Add one that varies.")
-    features = tuple(Feature.of(c.name, _kind(c, choices.kinds), c.encode(frame)) for c in columns)
+    if choices.group:
+        columns.append(_group_column(frame, choices.group))
+    features = tuple(Feature.of(c.name, choices.kind_of(c), c.encode(frame)) for c in columns)
     _check_size(len(frame), len(features), sum(feature.width for feature in features))
     table = Table(features, target, weights, response.offsets(frame), response.family)
     table = table.without_copies().in_standard_order()
-    sources: dict[str, Source] = {column.name: column for column in columns}
-    training = Training(table, response, sources, left_out | unusable, n_dropped, copies(table, len(y)))
-    if choices.is_adaptive:
-        family = response.family
-        is_exposed = family.has_mean and not (family.has_classes or family.is_robust or response.trials)
-        wild = wild_target(y, target) if is_exposed else ()
-        return _adapted(replace(training, cautions=training.cautions + wild), columns, choices)
-    return replace(training, cautions=training.cautions + cautions(table))
+    candidates, family = Candidates(table, columns, choices), response.family
+    left_out |= unusable | {c.name: "is part of a pair" for c in columns if c.name not in candidates.sources}
+    warnings = copies(table, len(y))
+    if not choices.is_adaptive:
+        warnings += cautions(table)
+    elif family.has_mean and not (family.has_classes or family.is_robust or response.trials):
+        warnings += wild_target(y, target)
+    _check_fitter(candidates.table)
+    notes = tuple(candidates.notes)
+    return Training(candidates.table, response, candidates.sources, left_out, n_dropped, warnings, notes)
 
 
-def _adapted(training: Training, columns: list[Column], choices: Choices) -> Training:
-    """The same rows, with each feature in the form that suits it."""
-    evidence, sources, as_codes = training.table.evidence(), dict(training.sources), []
-    features = {feature.name: feature for feature in training.table.features}
-    for column in columns:
-        feature = adapted(features[column.name], _kind(column, choices.kinds), column, evidence)
-        if column.name not in choices.kinds and (levels := as_levels(feature, column, evidence)):
-            feature, sources[column.name] = levels
-            as_codes.append(column.name)
-        features[column.name] = replace(feature, is_exempt=column.name in choices.forced)
-    return replace(
-        training,
-        table=replace(training.table, features=tuple(features.values()), is_adaptive=True),
-        sources=sources,
-        assumptions=assumptions([features[column.name] for column in columns], sources, as_codes),
-    )
+def _check_fitter(table: Table) -> None:
+    """Refuse what mgcv cannot fit."""
+    for feature in table.features:
+        if feature.kind.direction and not table.family.takes_constraints:
+            raise InputError(
+                f"{feature.name!r} cannot be {feature.kind.name}, because mgcv's scasm does not fit the "
+                f"{table.family.name} family. Make it linear, which is monotone too."
+            )
 
 
-def _kind(column: Column, kinds: Mapping[str, TermKind]) -> TermKind:
-    holds_labels = column.kind == "category"
-    kind = kinds.get(column.name, Factor() if holds_labels else Smooth())
-    if holds_labels and not kind.is_categorical:
+def _group_column(frame: pd.DataFrame, name: str) -> Column:
+    column = describe_column(frame, name, "category")
+    if not 2 <= len(column.levels) < len(frame):
         raise InputError(
-            f"Column {column.name!r} holds labels, so it cannot be {kind.name}. Make it numeric."
+            f"{name!r} has {len(column.levels):,} groups in {len(frame):,} rows. There must be two or "
+            "more, and some must have several rows."
         )
-    return kind
+    if len(column.levels) > MAX_GROUPS:
+        raise InputError(
+            f"{name!r} has {len(column.levels):,} groups, and the limit is {MAX_GROUPS:,}. Sample them."
+        )
+    return column
 
 
 def _check_size(n_rows: int, n_features: int, n_columns: int) -> None:

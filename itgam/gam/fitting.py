@@ -15,6 +15,7 @@ from itgam.gam.basis_size import BasisSizeRule
 from itgam.gam.concurvity import MEASURES, concurvity
 from itgam.gam.design import Design
 from itgam.gam.mgcv import Call, Estimates, linear_predictor
+from itgam.gam.random_effects import integration_cost
 from itgam.gam.table import Subset, Table
 
 
@@ -41,6 +42,8 @@ class Fit:
         The family's shape parameters, such as θ.
     separating : list
         Whether each term separates the target, so that its effect had to be kept finite.
+    random_edf : float
+        The part of `edf` that is a random intercept's. AIC integrates that out, and counts its variance.
     calls : int
         The calls of mgcv that the basis-size rule took.
     failure : str
@@ -62,6 +65,7 @@ class Fit:
     method: str = ""
     warnings: list[str] = field(default_factory=list)
     separating: list[bool] = field(default_factory=list)
+    random_edf: float = 0.0
     calls: int = 1
     seconds: float = 0.0
     failure: str = ""
@@ -123,7 +127,8 @@ def solve(
     result = with_likelihood_ratios(design, ks, result, separating)
     table, family = design.table, design.table.family
     misfit = family.misfit(table.y, result.linear_predictor, table.weights, result.shape)
-    edf = float(result.edf.sum())
+    edf, (integration, random_edf) = float(result.edf.sum()), integration_cost(design, ks, result)
+    n_parameters = edf - random_edf + (table.group in ks) * family.n_predictors + family.n_nuisance
     fit = Fit(
         subset,
         list(ks.values()),
@@ -133,13 +138,14 @@ def solve(
         result.coefficients.tolist(),
         edf,
         result.deviance,
-        misfit + 2 * (edf + family.n_nuisance),
+        misfit + integration + 2 * n_parameters,
         result.r_squared,
         result.scale,
         result.shape.tolist(),
         method=result.method,
         warnings=result.warnings,
         separating=[j in separating for j in ks],
+        random_edf=random_edf,
         calls=calls,
         seconds=time.perf_counter() - started,
     )

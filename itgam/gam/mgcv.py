@@ -22,6 +22,7 @@ _LEAST_SCALE = 1e-11
 # Of a variance, by the error in the smoothing parameters. Where features share their gaps, REML is flat along
 # some mixture of those parameters, and bam's first-order correction is then a million times too large.
 _MOST_WIDENING = 9.0
+_FLAT = 1e-8  # a coefficient that scasm holds at 0 is rounding error
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,8 @@ class Call:
     @property
     def fitters(self) -> list[str]:
         """The functions of mgcv that can fit it, the quickest first. bam cannot fit an intercept alone."""
+        if any(term.get("n_nonnegative") for term in self._terms):
+            return ["scasm"]
         return [fitter for fitter in self._table.family.fitters if self._terms or fitter != "bam"]
 
     def fit(self, select: bool = False) -> Estimates:
@@ -255,6 +258,12 @@ class Call:
         design, count, width = self._design, self._table.family.n_predictors, len(coefficients)
         tests = np.hstack([result[kind].reshape(count, -1) for kind in ("parametric_p", "penalised_p")])
         p_values = np.minimum(count * tests.min(axis=0), 1)[np.argsort(self._order)]
+        for i, span in enumerate(design.spans(self._ks)):
+            if (
+                self._terms[i].get("n_nonnegative")
+                and np.abs(coefficients[span]).max() < _FLAT * self._units.stretch
+            ):
+                p_values[i] = 1  # the data would have it go the other way, and mgcv's test is 0 / 0
         if count == 1:
             return p_values
         ours = np.argsort(self._places())
@@ -292,6 +301,7 @@ def _term(design: Design, j: int, k: int, ridge: float | None) -> dict[str, Any]
     return term | {
         "S": [penalty.matrix for penalty in penalties],
         "rank": np.array([penalty.rank for penalty in penalties]),
+        "n_nonnegative": basis.n_nonnegative,
         "null_dim": basis.n_unpenalised(),
         "sp": np.array(smoothing),
     }

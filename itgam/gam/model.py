@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from itgam.arrays import Bools, Floats
-from itgam.data.columns import Column
+from itgam.data.columns import Column, date_names
 from itgam.data.levels import reading_order
-from itgam.data.products import Source, covered, known_values, shown_value
+from itgam.data.sources import Source, covered, known_values, shown_value
 from itgam.gam.adaptive.leaks import leak, settles_outcome
 from itgam.gam.algebra import spans
 from itgam.gam.basis import Basis, is_missing
+from itgam.gam.dates import autocorrelation_note
 from itgam.gam.details import Details
 from itgam.gam.encoding import Training
 from itgam.gam.families.binomial import Binomial
@@ -62,7 +63,7 @@ class FittedTerm:
 
     def values(self, frame: pd.DataFrame, strict: bool) -> Floats:
         """The feature in these rows. With `strict`, it is an error if the term has no effect for one."""
-        if strict:
+        if strict and not self.kind.is_grouping:
             return known_values(self.source, frame, missing=self.basis.missing is not None)
         return self.source.encode(frame, strict=False)
 
@@ -84,10 +85,12 @@ class FittedTerm:
         """The rows that are unlike those of training."""
         is_gap, is_code = is_missing(values), self.basis.is_code(values)
         found = [Novelty(self.name, is_gap & (self.basis.missing is None), "no value", "the average effect")]
-        if self.kind.is_categorical:
-            is_new = ~(is_gap | is_code | np.isin(values, self.kind.grid(self.basis, 0)))
+        if self.kind.is_grouping:  # new groups are what it is for
+            return []
+        if self.kind.is_categorical or self.kind.n_columns > 1:
+            is_new = np.isnan(self.basis.effect(np.ones(self.basis.width), values)) & ~is_gap
             found.append(Novelty(self.name, is_new, "a new level", "the average effect"))
-        else:
+        if not self.kind.is_categorical:
             is_far = self.basis.functions.is_far(values) & ~is_code
             treatment = "the effect at the nearest end" if self.kind.is_bounded else "the trend continued"
             found.append(Novelty(self.name, is_far, "a value far out of range", treatment))
@@ -190,7 +193,8 @@ class FittedGAM:
         suspects = (
             i
             for i in order
-            if fit.separating[i] or (table.is_adaptive and settles_outcome(features[i], table))
+            if not features[i].kind.is_grouping
+            and (fit.separating[i] or (table.is_adaptive and settles_outcome(features[i], table)))
         )
         family, hazard = table.family, details.hazard
         leaks = tuple(leak(features[i].name, family.has_mean) for i in suspects)
@@ -214,7 +218,7 @@ class FittedGAM:
             training.n_dropped,
             training.left_out,
             training.cautions + leaks,
-            training.assumptions,
+            training.assumptions + _autocorrelation(training, details.residuals),
             table.is_adaptive,
             not table.is_adaptive,
             hazard and replace(hazard, trends=hazard.trends[order]),
@@ -283,8 +287,17 @@ class FittedGAM:
         """Which rows it predicts: if it is strict, those with no new level, gap or zero divisor."""
         rows = np.ones(len(frame), dtype=bool)
         for term in self.terms if self.is_strict else ():
-            rows &= covered(term.source, frame, missing=term.basis.missing is not None)
+            rows &= term.kind.is_grouping or covered(
+                term.source, frame, missing=term.basis.missing is not None
+            )
         return rows
+
+
+def _autocorrelation(training: Training, residuals: Floats) -> tuple[str, ...]:
+    """A note on the residuals along the date that has the most values, if they need one."""
+    names = date_names(source for source in training.sources.values() if isinstance(source, Column))
+    dates = [feature for feature in training.table.features if feature.name in names and feature.n_values > 2]
+    return autocorrelation_note(max(dates, key=lambda date: date.n_values), residuals) if dates else ()
 
 
 def standard_errors(matrix: Floats, covariance: Floats) -> Floats:

@@ -41,7 +41,7 @@ def novelty_warning(novelties: list[Novelty], frame: pd.DataFrame) -> str:
         distinct = cells.unique()
         shown = ", ".join(repr(label(cell)) for cell in distinct[:_MOST_SHOWN])
         examples = f" ({shown}{', ...' * (len(distinct) > _MOST_SHOWN)})" if shown else ""
-        where = counted_rows(novelty.rows.sum())
+        where = counted_rows(int(novelty.rows.sum()))
         return f"{novelty.feature} has {novelty.what}{examples} in {where}, given {novelty.treatment}"
 
     count = np.logical_or.reduce([novelty.rows for novelty in novelties]).sum()

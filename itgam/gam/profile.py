@@ -7,7 +7,7 @@ import pandas as pd
 
 from itgam.arrays import Floats, Ints
 from itgam.data import times
-from itgam.data.products import Source, columns_of
+from itgam.data.sources import Source
 from itgam.gam.adaptive.scales import suitable_scale
 from itgam.gam.response import Response
 from itgam.gam.table import Feature, Table
@@ -82,7 +82,7 @@ def _tabulated(feature: Feature, source: Source) -> tuple[Floats, Ints]:
     if x.ndim == 1:
         return np.unique(_rounded(x, counts, getattr(source, "kind", "number"), _POINTS), return_inverse=True)
     sides = []
-    for side, column in zip(x.T, columns_of(source), strict=True):
+    for side, column in zip(x.T, source.columns, strict=True):
         distinct, index = np.unique(side, return_inverse=True)
         sides.append(_rounded(distinct, np.bincount(index, counts), column.kind, _PAIR_POINTS)[index])
     return np.unique(np.column_stack(sides), return_inverse=True, axis=0)

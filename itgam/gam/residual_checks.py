@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.linalg import orth
+from scipy.special import chdtrc, fdtrc
 
 from itgam.arrays import Floats, Ints
 from itgam.rbridge import session
@@ -16,6 +17,49 @@ _PERMUTATIONS = 400  # mgcv's default
 _FIRST_PERMUTATIONS = 20  # enough to clear nearly every smooth that is large enough
 _BINS = 60  # two for each function of the largest basis
 _PATTERN_LEVEL = 1e-4  # strict, because every smooth of every fit is tested
+_SATURATED = 0.85  # of its degrees of freedom: a small basis that uses more is shaping the curve by itself
+_GROWTH_LEVEL = 0.01  # every curve of every fit is tested, and each larger basis is a new chance for noise
+_LEAST_WAVES = 7  # so that the smallest basis can be found wanting for a curve with three turns
+_LENIENCE = 10  # the robust test has little power on few rows, so it is held to ten times the level
+_LEAST_GAIN = 2e-3  # of the residual variance: on a long table, far smaller patterns are significant
+_LEAST_SPARE_CELLS = 10  # to estimate how far neighbouring values differ
+
+
+def is_saturated(k: int, edf: float) -> bool:
+    return edf > _SATURATED * (k - 1)
+
+
+def has_pattern(
+    feature: "Feature", cells: Ints, k: int, edf: float, residuals: Floats, weights: Floats
+) -> bool:
+    """A score test of the working residuals, along as many cosines as a basis twice the size has functions.
+
+    `cells` numbers the stretch in which each observed value lies. The cosines are even in those numbers.
+    """
+    totals, sums, squares = (
+        np.bincount(cells, feature.sums(values))
+        for values in (weights, weights * residuals, (weights * residuals) ** 2)
+    )
+    used = totals > 0
+    turns = np.outer(np.arange(len(totals)) + 0.5, np.arange(max(2 * k, _LEAST_WAVES))) / len(totals)
+
+    def explained(variances: Floats) -> tuple[float, int]:
+        root = np.sqrt(variances[used]) + 1e-150
+        directions = orth(np.cos(np.pi * turns[used]) * root[:, None], 1e-6)
+        return float(np.sum((sums[used] / root @ directions) ** 2)), directions.shape[1]
+
+    pattern, rank = explained(totals)
+    degrees, spare = max(rank - 1 - edf, 1), max(len(weights) - rank, 1)
+    noise = max(float(weights @ residuals**2) - pattern, 1e-12 * pattern) / spare
+    # Where each value has a level of its own, as a subject's trait has, that is noise to a curve too.
+    if (spare_cells := used.sum() - rank) >= _LEAST_SPARE_CELLS:
+        noise = max(noise, (np.sum(sums[used] ** 2 / totals[used]) - pattern) / spare_cells)
+    if not pattern > noise * (degrees + _LEAST_GAIN * feature.observed_counts.sum()):
+        return False
+    # A few wild rows can pass for a pattern, but not when each cell is judged by its own spread.
+    robust, _ = explained(np.maximum(squares, noise * totals))
+    plain_p_value = fdtrc(degrees, spare, pattern / degrees / noise)
+    return bool(max(plain_p_value, chdtrc(degrees, robust) / _LENIENCE) < _GROWTH_LEVEL)
 
 
 def k_check(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column, as_numbers, first_cell, label
-from itgam.data.products import Source, columns_of
+from itgam.data.sources import Source
 from itgam.data.targets import sorted_labels
 from itgam.errors import InputError
 from itgam.gam.families import Family
@@ -117,7 +117,7 @@ class Response:
 
     def needed_with(self, sources: Iterable[Source]) -> list[Column]:
         """The input columns that a model with these features needs."""
-        used = [column for source in sources for column in columns_of(source)]
+        used = [column for source in sources for column in source.columns]
         return [
             column for column in dict.fromkeys([*used, self.offset, self.exposure, self.trials]) if column
         ]

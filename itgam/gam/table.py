@@ -13,6 +13,7 @@ from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.basis import Basis, is_missing
 from itgam.gam.families import Family
 from itgam.gam.terms import TermKind
+from itgam.gam.terms.factor import Factor
 
 Subset = tuple[int, ...]
 
@@ -38,6 +39,8 @@ class Feature:
         Whether the effects of those and of missing values are penalised.
     is_exempt : bool
         Whether it stands outside the concurvity limit.
+    n_units : int or None
+        How many units, such as subjects, the rows belong to, if it is constant within each.
     """
 
     name: str
@@ -47,6 +50,7 @@ class Feature:
     n_codes: int = 0
     shrinks_apart: bool = False
     is_exempt: bool = False
+    n_units: int | None = None
 
     @classmethod
     def of(cls, name: str, kind: TermKind, values: Floats, codes: Floats | None = None) -> "Feature":
@@ -63,10 +67,10 @@ class Feature:
 
     def take(self, rows: Ints) -> "Feature":
         """The feature in these rows."""
-        values = self.values[rows]
+        values = self.distinct[self.index[rows]]
         has_ordinary_values = (self.index[rows] < len(self.observed)).any()
         part = Feature.of(self.name, self.kind, values, self.codes if has_ordinary_values else None)
-        return replace(part, shrinks_apart=self.shrinks_apart, is_exempt=self.is_exempt)
+        return replace(part, shrinks_apart=self.shrinks_apart, is_exempt=self.is_exempt, n_units=self.n_units)
 
     @cached_property
     def n_values(self) -> int:
@@ -112,6 +116,16 @@ class Feature:
     def observed_counts(self) -> Floats:
         return self.counts[: len(self.observed)]
 
+    @property
+    def n_witnesses(self) -> float:
+        """The independent observations of it: its units, or else the rows in which it is observed."""
+        return self.n_units or float(self.observed_counts.sum())
+
+    @cached_property
+    def sides(self) -> list["Feature"]:
+        """Each column of a feature that has two, in the rows that have both."""
+        return [Feature.of(self.name, Factor(), x) for x in self.values[self.index < len(self.observed)].T]
+
     def sums(self, values: Floats) -> Floats:
         """The sum of some values of the rows, for each observed value of the feature."""
         return np.bincount(self.index, values, len(self.distinct))[: len(self.observed)]
@@ -143,8 +157,17 @@ class Table:
     def n_rows(self) -> int:
         return len(self.y)
 
+    @property
+    def group(self) -> int | None:
+        """The position of the feature that has a random intercept."""
+        return next((j for j, feature in enumerate(self.features) if feature.kind.is_grouping), None)
+
     def names(self, subset: Iterable[int]) -> list[str]:
         return [self.features[j].name for j in subset]
+
+    def feature_names(self, subset: Iterable[int]) -> list[str]:
+        """The same without a random intercept's, which the user does not count as a feature."""
+        return self.names(j for j in subset if j != self.group)
 
     def take(self, rows: Ints) -> "Table":
         """These rows, without any feature that is constant on them."""

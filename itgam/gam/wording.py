@@ -74,7 +74,8 @@ def model_notes(model: FittedGAM) -> list[str]:
     for term in model.terms:
         names[term.kind.note(term.basis, term.k, term.edf, term.k_check[1])].append(term.name)
     notes += [sentence.format(", ".join(terms)) for sentence, terms in names.items() if sentence]
-    if model.terms and model.method != (first := model.response.family.fitters[0]):
+    is_free = model.terms and not any(term.kind.direction for term in model.terms)
+    if is_free and model.method != (first := model.response.family.fitters[0]):
         notes.append(f"mgcv's {first} failed on this model, so {model.method} fitted it.")
     return notes
 

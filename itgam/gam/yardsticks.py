@@ -9,7 +9,8 @@ import pandas as pd
 from itgam.arrays import Bools, Floats
 from itgam.cluster.jobs import Pool, run_all
 from itgam.data.columns import Column
-from itgam.data.products import Product, Source
+from itgam.data.products import Product
+from itgam.data.sources import Source
 from itgam.gam.basis import Basis
 from itgam.gam.design import Design
 from itgam.gam.encoding import Training
@@ -44,7 +45,9 @@ class Yardstick:
 def linear_model(training: Training, pool: Pool) -> Yardstick:
     """A line for each numeric feature and an effect for each level, with no products and no pairs."""
     features = [
-        replace(feature, kind=Linear().suited_to(feature)) if feature.kind.is_curved else feature
+        replace(feature, kind=Linear().suited_to(feature))
+        if feature.kind.is_curved and not feature.kind.cycle
+        else feature
         for feature in training.table.features
         if feature.distinct.ndim == 1 and not isinstance(training.sources[feature.name], Product)
     ]

@@ -1,16 +1,18 @@
 """Turn a fitted GAM into a formula."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.linalg import orth
 
 from itgam.arrays import Floats
-from itgam.data.products import columns_of
 from itgam.data.remarks import add_remarks
+from itgam.errors import InputError
 from itgam.gam.algebra import spans
 from itgam.gam.encoding import Training
 from itgam.gam.fisher_scoring import Target, fisher_scoring
-from itgam.gam.model import FittedGAM
+from itgam.gam.model import FittedGAM, FittedTerm
 from itgam.gam.table import Table
 from itgam.gam.tables import Z_95, effect_table
 from itgam.hybrid.gam_formula import GAMFormula
@@ -20,6 +22,10 @@ from itgam.symtree.expression.rounding import digits_needed, rounded_number
 
 def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
     """Find an expression for each term, and then refit all their weights together under the model's link."""
+    if pairs := [term.name for term in model.terms if term.kind.n_columns > 1]:
+        raise InputError(
+            f"A formula follows one column at a time, so {pairs[0]} has none. Use export() instead."
+        )
     table, frame = training.table, training.frame(model.columns)
     values = [term.source.encode(frame) for term in model.terms]
     gam_eta = (
@@ -28,23 +34,35 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
         + sum(term.effect(x) for term, x in zip(model.terms, values, strict=True))
     )
     residuals, working = table.family.linearise(table.y, gam_eta, table.weights, model.shape)
-    pieces = [piece_for(model, i, x, residuals, working, max_terms) for i, x in enumerate(values)]
+    # The formula is that of the average group.
+    places = [i for i, term in enumerate(model.terms) if not term.kind.is_grouping]
+    pieces = [piece_for(model, i, values[i], residuals, working, max_terms) for i in places]
     blocks = [piece.columns(frame) for piece in pieces]
-    matrix = np.column_stack([np.ones(table.n_rows), *blocks])
-    weights = _refitted(matrix, table, gam_eta, model.shape)
-    positions = spans([block.shape[1] for block in blocks], start=1)
-    pieces = [piece.with_weights(weights[span]) for piece, span in zip(pieces, positions, strict=True)]
+    known = table.offset + sum(
+        t.effect(x) for t, x in zip(model.terms, values, strict=True) if t.kind.is_grouping
+    )
+    free = []
+    for number, i in enumerate(places):
+        if _keeps_its_shape(model.terms[i]):
+            pieces[number] = _matched(pieces[number], blocks[number], model.terms[i], values[i])
+            known = known + blocks[number] @ pieces[number].weights
+        else:
+            free.append(number)
+    matrix = np.column_stack([np.ones(table.n_rows), *(blocks[number] for number in free)])
+    weights = _refitted(matrix, replace(table, offset=known), gam_eta, model.shape)
+    for number, span in zip(free, spans([blocks[number].shape[1] for number in free], start=1), strict=True):
+        pieces[number] = pieces[number].with_weights(weights[span])
     digits = _digits(float(weights[0]), pieces, frame)
     pieces = [piece.shown_with(digits) for piece in pieces]
     rows, curves, effects = [], [], effect_table(model, 200)
-    for position, (piece, block, x) in enumerate(zip(pieces, blocks, values, strict=True)):
-        row, curve = _fidelity(model, position, piece, x, block @ piece.weights, effects)
+    for i, piece, block in zip(places, pieces, blocks, strict=True):
+        row, curve = _fidelity(model, i, piece, values[i], block @ piece.weights, effects)
         rows.append(row)
         curves.append(curve)
     scores = [
         {"rows": "training", "model": name}
         | table.family.metrics(table.y, table.family.link.inverse(eta), table.weights)
-        for name, eta in (("GAM", gam_eta), ("formula", table.offset + matrix @ weights))
+        for name, eta in (("GAM", gam_eta), ("formula", known + matrix @ weights))
     ]
     columns = ["feature", "formula", "n_terms", "distance", "within_band", "follows"]
     return GAMFormula(
@@ -55,6 +73,20 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
         pd.DataFrame(scores),
         pd.concat(curves, ignore_index=True) if curves else effects,
     )
+
+
+def _keeps_its_shape(term: FittedTerm) -> bool:
+    """Whether a free refit would undo the order of a monotone effect, or the shrinkage of levels."""
+    return bool(term.kind.direction or (term.kind.is_categorical and term.basis.penalties))
+
+
+def _matched(piece: Piece, block: Floats, term: FittedTerm, x: Floats) -> Piece:
+    """The piece with weights that give the term's own effect, but for a constant. A curve keeps its own."""
+    n_kept = 0 if term.kind.is_categorical else len(piece.formula.total.terms)
+    kept = np.array(piece.weights[:n_kept])
+    columns = np.column_stack([np.ones(len(x)), block[:, n_kept:]])
+    rest = np.linalg.lstsq(columns, term.effect(x) - block[:, :n_kept] @ kept)[0][1:]
+    return piece.with_weights(np.r_[kept, rest])
 
 
 def _digits(intercept: float, pieces: list[Piece], frame: pd.DataFrame) -> int:
@@ -98,7 +130,9 @@ def _fidelity(
 
 def _along(piece: Piece, x: Floats) -> Floats:
     """A piece where its feature has the values `x`. Of a product's columns, all but the first are then 1."""
-    first, *others = columns_of(piece.source)
+    if piece.argument:
+        piece = replace(piece, source=piece.argument.as_column, argument=None)
+    first, *others = piece.source.columns
     frame = pd.DataFrame({first.name: first.decode(x)} | {column.name: 1.0 for column in others})
     # These stand-in values may lie far outside a column's range, and are no percentages that lost their sign.
     add_remarks(frame, {column.name: column.unit for column in (first, *others) if column.unit}, ())

@@ -11,7 +11,7 @@ import pandas as pd
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column, date_names
 from itgam.data.frames import prediction_frame
-from itgam.data.products import covered, shown_value
+from itgam.data.sources import covered, shown_value
 from itgam.errors import InputError
 from itgam.gam.evaluation import Predictor, held_out_metrics
 from itgam.gam.model import FittedGAM
@@ -137,6 +137,7 @@ class GAMFormula:
 
         Symbols are the column names. ``name[level]`` is 1 in the rows with that level, ``name[missing]`` is
         true where the feature is missing, and ``name[-999]`` at that code. A date counts days since 1970.
+        ``clip(name, a, b)``, ``wrap(name, a, b)`` and a date's parts, as ``season(name)``, are symbols.
         """
         import sympy
 

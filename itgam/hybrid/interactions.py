@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from scipy.special import chdtri
 
-from itgam.data.products import columns_of
 from itgam.gam.encoding import Training
 from itgam.hybrid.product_tests import WAVES
 from itgam.hybrid.proposals import propose
@@ -34,12 +33,10 @@ def with_interactions(
             return extended, rules, n_tried
         dropped, kept = unearned
         # The other forms of the same two columns would only take their turns.
-        pairs = {frozenset(columns_of(extended.sources[name])) for name in dropped}
-        pairs -= {frozenset(columns_of(extended.sources[name])) for name in kept}
+        pairs = {frozenset(extended.sources[name].columns) for name in dropped}
+        pairs -= {frozenset(extended.sources[name].columns) for name in kept}
         products = {
-            p: x
-            for p, x in products.items()
-            if p.name not in dropped and frozenset(columns_of(p)) not in pairs
+            p: x for p, x in products.items() if p.name not in dropped and frozenset(p.columns) not in pairs
         }
 
 

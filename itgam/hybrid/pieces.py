@@ -7,8 +7,11 @@ import pandas as pd
 from scipy.special import chdtri
 
 from itgam.arrays import Floats
-from itgam.data.products import Product, Source, columns_of
-from itgam.gam.model import FittedGAM, standard_errors
+from itgam.data.columns import Column
+from itgam.data.date_parts import DatePart
+from itgam.data.products import Product
+from itgam.data.sources import Confined, Source
+from itgam.gam.model import FittedGAM, FittedTerm, standard_errors
 from itgam.gam.tables import Z_95
 from itgam.schema import stored
 from itgam.symtree.expression.functions import IDENTITY
@@ -22,7 +25,7 @@ _POINTS = 400
 _LEVEL = 0.01
 
 
-@stored("Piece", "source", "formula", "missing", "codes")
+@stored("Piece", "source", "formula", "missing", "codes", "argument")
 @dataclass(frozen=True, eq=False)
 class Piece:
     """A feature's part of the linear predictor.
@@ -35,12 +38,15 @@ class Piece:
         Its value where the feature is missing, if it may be.
     codes : dict
         Its value at each of the feature's isolated values.
+    argument : DatePart, Confined or None
+        What the formula is in, if not the input columns.
     """
 
     source: Source
     formula: Formula
     missing: float | None
     codes: dict[float, float] = field(default_factory=dict)
+    argument: DatePart | Confined | None = None
 
     @property
     def weights(self) -> list[float]:
@@ -55,7 +61,7 @@ class Piece:
         total = total._replace(weights=tuple(weights[: len(total.terms)].tolist()))
         missing = None if self.missing is None else float(weights[-1])
         codes = dict(zip(self.codes, weights[len(total.terms) :].tolist(), strict=False))
-        return Piece(self.source, replace(self.formula, total=total), missing, codes)
+        return replace(self, formula=replace(self.formula, total=total), missing=missing, codes=codes)
 
     def shown_with(self, digits: int) -> "Piece":
         """The same piece, to be printed with this many significant digits."""
@@ -74,6 +80,9 @@ class Piece:
         columns = np.hstack([np.zeros((len(frame), len(terms))), is_each_code, np.zeros((len(frame), 1))])
         if not is_apart.all():
             observed = frame[~is_apart] if is_apart.any() else frame
+            if self.argument:
+                column = self.argument.as_column
+                observed = column.decode(self.argument.encode(observed)).to_frame(column.name)
             with np.errstate(all="ignore"):
                 ordinary = Values(feature_matrix(self.formula.features, observed)).of_terms(terms)
             columns[~is_apart, : len(terms)] = ordinary.T
@@ -89,7 +98,8 @@ def piece_for(
 ) -> Piece:
     """The expression for a term, whose feature has these `values` and working `residuals` and `weights`."""
     term = model.terms[position]
-    columns = columns_of(term.source)
+    argument = _argument(term)
+    columns = (argument.as_column,) if argument else term.source.columns
     features = tuple(map(Variable, columns))
     if term.kind.is_categorical:
         features = tuple(Variable(columns[0], int(code)) for code in term.kind.grid(term.basis, 0)[1:])
@@ -100,11 +110,24 @@ def piece_for(
         total = _shortest_follower(model, position, values, residuals, weights, max_terms)._replace(
             constant=0.0
         )
-    if isinstance(term.source, Product):
+    if isinstance(term.source, Product) and not argument:
         exponents = [1] * len(term.source.above) + [-1] * len(term.source.below)
         total = _substituted(total, monomial(enumerate(exponents)))
     codes = {} if term.basis.codes is None else dict.fromkeys(term.basis.codes.keys.tolist(), 0.0)
-    return Piece(term.source, Formula(total, features), None if term.basis.missing is None else 0.0, codes)
+    return Piece(
+        term.source, Formula(total, features), None if term.basis.missing is None else 0.0, codes, argument
+    )
+
+
+def _argument(term: FittedTerm) -> DatePart | Confined | None:
+    """A formula is monotone or periodic only over a range, so it is given a feature that stays in it."""
+    if isinstance(term.source, DatePart):
+        return term.source
+    if not (term.kind.direction or term.kind.cycle):
+        return None
+    assert isinstance(term.source, Column | Product)
+    low, high = term.kind.grid(term.basis, 2).tolist()
+    return Confined(term.source, low, high, wraps=term.kind.cycle is not None)
 
 
 def band(model: FittedGAM, position: int, x: Floats) -> Floats:
@@ -132,6 +155,8 @@ def _shortest_follower(
         model.terms[position],
         np.flatnonzero(np.isfinite(values) & ~model.terms[position].basis.is_code(values)),
     )
+    if cycle := term.kind.cycle:
+        values = cycle[0] + (values - cycle[0]) % (cycle[1] - cycle[0])
     rows = rows[np.argsort(values[rows], kind="stable")]
     # SymTree is shown the partial residuals, in groups. The bare curve would have it copy the smoother's
     # own flaws, such as a logarithm's flattened end.
@@ -142,6 +167,11 @@ def _shortest_follower(
     effect, errors = term.effect(x), band(model, position, x)
     partial = effect + np.add.reduceat((weights * residuals)[rows], starts) / totals
     formulas = curves_through(x, partial, totals, max_terms)
+    if direction := term.kind.direction:
+        grid = Values(term.kind.grid(term.basis, 10 * _POINTS)[:, None])
+        with np.errstate(all="ignore"):
+            formulas = [total for total in formulas if (direction * np.diff(grid.of_sum(total)) >= 0).all()]
+        formulas.append(Sum((variable(0),), (float(np.polyfit(x, effect, 1)[0]),)))  # always monotone
     distances = np.array([distance(Values(x[:, None]).of_sum(total), effect, errors) for total in formulas])
     # The true curve is about one standard error away on average, by a χ² on the smooth's edf.
     near = distances <= np.sqrt(chdtri(term.edf + 1, _LEVEL) / (term.edf + 1)) / Z_95

@@ -34,7 +34,11 @@ def propose(
     numeric = {
         j: s
         for j, s in enumerate(sources)
-        if isinstance(s, Column) and s.kind == "number" and not table.features[j].n_codes
+        if isinstance(s, Column)
+        and s.kind == "number"
+        and not (
+            table.features[j].n_codes or table.features[j].kind.direction or table.features[j].kind.cycle
+        )
     }
     job = Job("interactions", (additive, list(numeric), alpha), 10)
     ((terms, n_tried),) = run_all(fitter.pool, _promising_terms, [job])
@@ -59,7 +63,7 @@ def _promising_terms(
     columns better than either, which leaves room under the concurvity limit for other features. Where
     there is no interaction, the table is additive for all that is known, and nothing is proposed.
     """
-    X = np.array([feature.values for feature in design.table.features]).T
+    X = np.array([f.values if f.kind.n_columns == 1 else f.values[:, 0] for f in design.table.features]).T
     box = Box(np.array([np.nanmin(X, axis=0), np.nanmax(X, axis=0)]))
     by_pair = {
         pair: [term for term in _terms_of(*pair) if box.is_finite(term)] for pair in combinations(numeric, 2)

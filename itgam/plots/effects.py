@@ -12,6 +12,7 @@ from itgam.data.levels import reading_order
 from itgam.plots.axes import LABELLED_LEVELS, FeatureAxis, label_as_ratios, label_levels, short_number
 from itgam.plots.canvas import BLUE, GREY, ORANGE, message, panels, plain
 from itgam.plots.classes import draw_classes
+from itgam.plots.pairs import draw_curves_by_level, draw_surface, has_curves_by_level, is_surface
 
 _APART = 0.16  # of a curve's width, between the codes and gaps that stand to its right
 _WIDE = 3  # a band this many times the usual width is left out when the vertical scale is chosen
@@ -56,9 +57,14 @@ def plot_effects(
     figure, axes = panels(len(groups), (4.6, 3.1) if only else (3.6, 2.9))
     shared = _shared_range(effects)
     for ax, (name, rows) in zip(axes, groups, strict=True):
+        if is_surface(rows):
+            draw_surface(ax, rows, name, bool(ratio))
+            continue
         ax.axhline(0, color=GREY, linewidth=0.5)
         bars, points, ticks = (t if t is None else t[t["feature"] == name] for t in (density, residuals, rug))
-        if "class" in rows:
+        if has_curves_by_level(rows):
+            draw_curves_by_level(ax, rows, name.partition(":")[0] in dates)
+        elif "class" in rows:
             draw_classes(ax, rows, name in dates, has_legend=ax is axes[0])
         elif rows["x"].isna().all():
             _draw_levels(ax, rows, bars)

@@ -77,7 +77,12 @@ def _comparison(study: Study, name: str, split: Split) -> pd.DataFrame:
     if study.quick:
         methods = {label: method for label, method in methods.items() if label in _QUICK_METHODS}
     result = compare(
-        *split, methods=methods, n_jobs=study.n_jobs, random_state=study.seed, verbose=study.verbose
+        *split,
+        methods=methods,
+        basis="dissertation",
+        n_jobs=study.n_jobs,
+        random_state=study.seed,
+        verbose=study.verbose,
     )
     beside = published.beside(result)
     reached = beside["reached"].fillna(False).map(verdict).where(beside["published"].notna(), "")

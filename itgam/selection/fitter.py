@@ -132,12 +132,12 @@ class Fitter:
 
     def _new_screen(self) -> Screen:
         bases = [self.design.basis(j, k) for j, k in enumerate(self.first_sizes)]
+        exempt = tuple(j for j, feature in enumerate(self.table.features) if feature.is_exempt)
         if self.design.probes:
-            exempt = tuple(j for j, feature in enumerate(self.table.features) if feature.is_exempt)
             return ProbeScreen(self.design.probes, [basis.width for basis in bases], exempt)
         jobs = [self._gram_job(reference, self.first_sizes) for reference in (None, self.null)]
         unweighted, self._problems[(), self.first_sizes] = run_all(self.pool, linearise, jobs)
-        return BasisScreen(unweighted, [basis.own_width for basis in bases])
+        return BasisScreen(unweighted, [basis.own_width for basis in bases], exempt)
 
     def _saved(self, subset: Subset) -> Fit | None:
         return self._checkpoint.get(self.table, subset) if self._checkpoint else None

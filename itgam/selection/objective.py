@@ -11,6 +11,7 @@ from itgam.gam.table import Table
 
 CRITERIA = ("adjusted", "aic", "bic", "r.sq")
 _NAMES = {"aic": "minus AIC", "bic": "minus BIC", "r.sq": "mgcv's r.sq"}
+_MARGINAL = "adjusted marginal likelihood R²"
 _LOG_REACH = 80  # how far from the null deviance a deviance can be, as a log ratio, before it is rounding
 
 
@@ -23,11 +24,13 @@ class Objective:
     def __init__(self, criterion: str, table: Table, null: Fit) -> None:
         self.criterion, self.family, self._table, self._null = criterion, table.family, table, null
         self._size = self.family.sample_size(table.y, table.weights)
+        # With groups, or with a shape, deviances do not compare, and the adjusted score is of the likelihood.
+        self._is_of_deviance = isinstance(self.family, DevianceFamily) and table.group is None
         self.deviance_for = cache(self._deviance_for)
 
     @property
     def name(self) -> str:
-        return _NAMES.get(self.criterion, self.family.score_name)
+        return _NAMES.get(self.criterion, self.family.score_name if self._table.group is None else _MARGINAL)
 
     def score(self, fit: Fit) -> float:
         if fit.failure:
@@ -35,11 +38,14 @@ class Objective:
         if self.criterion == "r.sq":
             return fit.r_squared
         if self.criterion != "adjusted":
-            return -fit.aic - (self.cost_of_edf - 2) * fit.edf
-        if isinstance(self.family, DevianceFamily):
+            return -fit.aic - (self.cost_of_edf - 2) * (fit.edf - fit.random_edf)
+        if self._is_of_deviance:
             return self.at(fit.deviance, fit.edf)
-        # The penalised log-likelihood, on a scale like that of R² and free of the target's units.
-        return float(-np.expm1(np.minimum((fit.aic - self._null.aic) / self._size, 100)))
+        return self._like_r_squared(fit.aic)
+
+    def _like_r_squared(self, aic: float) -> float:
+        """The penalised log-likelihood, on a scale like that of R² and free of the target's units."""
+        return float(-np.expm1(np.minimum((aic - self._null.aic) / self._size, 100)))
 
     def gain(self, before: Fit, after: Fit) -> float:
         """How far one fit is ahead of another in the adjusted score, which is like R²."""
@@ -51,7 +57,7 @@ class Objective:
         """What one degree of freedom costs, in units of χ²."""
         if self.criterion == "bic":
             return max(float(np.log(self._size)), 1.0)
-        is_like_r_squared = isinstance(self.family, DevianceFamily) and self.family.has_scale
+        is_like_r_squared = self._is_of_deviance and self.family.has_scale
         return (
             1.0 if self.criterion == "r.sq" or (self.criterion == "adjusted" and is_like_r_squared) else 2.0
         )
@@ -69,9 +75,10 @@ class Objective:
         """The score of a fit with this deviance and edf. It falls as either grows."""
         assert isinstance(self.family, DevianceFamily)
         table, null = self._table, self._null
-        if self.criterion != "adjusted":
+        if self.criterion != "adjusted" or not self._is_of_deviance:
             misfit = self.family.misfit_at(deviance, table.y, table.weights)
-            return -misfit - 2 * self.family.n_nuisance - self.cost_of_edf * edf
+            penalised = misfit + 2 * self.family.n_nuisance + self.cost_of_edf * edf
+            return self._like_r_squared(penalised) if self.criterion == "adjusted" else -penalised
         if not self.family.has_scale:
             return 1 - (deviance + 2 * edf) / null.deviance
         n = table.n_rows

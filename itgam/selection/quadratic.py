@@ -4,7 +4,7 @@ For a Gaussian target the unpenalised fits are exact. For other families they ar
 scoring from a reference fit. They only decide what is worth fitting or proving.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from itgam.arrays import Floats, Ints
 from itgam.gam.algebra import by_predictor, explained, invert_gram, side_by_side, spans
 from itgam.gam.design import Block, Design
 from itgam.gam.fitting import Fit, working_problem
+from itgam.gam.random_effects import rough_smoothing
 from itgam.gam.table import Subset
 
 _ROWS_AT_ONCE = 20_000
@@ -37,6 +38,8 @@ class Quadratic:
         The mean weight.
     baseline : float
         The deviance is about this plus the residual sum of squares.
+    shrinkage : dict
+        The penalty of a random intercept. Forecasts need it to see the groups' traits; bounds leave it out.
     """
 
     sizes: tuple[int, ...]
@@ -47,6 +50,7 @@ class Quadratic:
     total: float
     unit: float
     baseline: float
+    shrinkage: dict[int, Floats] = field(default_factory=dict)
     # Searches under other rules ask for many of the same subsets.
     _deviances: dict[Subset, float] = field(default_factory=dict)
     _gains: dict[Subset, tuple[float, list[Floats]]] = field(default_factory=dict)
@@ -75,6 +79,10 @@ class Quadratic:
 
     def _solve(self, subset: Subset) -> tuple[float, list[Floats]]:
         gram, moments = self.of(subset)
+        for j, span in (
+            zip(subset, spans([self.widths[j] for j in subset]), strict=True) if self.shrinkage else ()
+        ):
+            gram[span, span] += self.shrinkage.get(j, 0)
         inverse = invert_gram(gram)
         coefficients = inverse @ moments
         gains = []
@@ -88,9 +96,25 @@ class Quadratic:
 
 def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> Quadratic:
     """The problem at a reference fit. With none, the rows have equal weights. This runs on a worker."""
+    table, j = design.table, design.table.group
+    is_coupled = reference is not None and table.family.is_coupled
+    problem = (
+        _coupled(design, reference, sizes)
+        if reference and is_coupled
+        else _weighted(design, reference, sizes)
+    )
+    if j is None:
+        return problem
+    penalty = (
+        design.block(j, sizes[j]).penalties[0] * rough_smoothing(table, table.features[j]) / problem.unit
+    )
+    return replace(
+        problem, shrinkage={j: np.kron(penalty, np.eye(problem.widths[j] // len(penalty))).astype(float)}
+    )
+
+
+def _weighted(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> Quadratic:
     table = design.table
-    if reference is not None and table.family.is_coupled:
-        return _coupled(design, reference, sizes)
     weights, response, baseline = np.ones(table.n_rows), np.zeros(table.n_rows), 0.0
     if reference is not None:
         eta, residuals, weights = working_problem(design, reference)
@@ -113,7 +137,9 @@ def linearise(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
         products += matrix.T @ matrix
     products -= np.outer(products[-1], products[-1] / products[-1, -1])
     gram = products[:-2, :-2].copy()
-    penalties = tuple(_testable_penalty(design.block(j, k)) for j, k in enumerate(sizes))
+    # Under constraints, no term's estimate has the form that the bound on p-values rests on.
+    is_free = not any(feature.kind.direction for feature in table.features)
+    penalties = tuple(_testable_penalty(design.block(j, k)) if is_free else None for j, k in enumerate(sizes))
     return Quadratic(
         sizes, widths, penalties, gram, products[-2, :-2].copy(), products[-2, -2], unit, baseline
     )

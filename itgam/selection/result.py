@@ -114,7 +114,7 @@ def candidate_table(scorer: Scorer, order: list[str]) -> pd.DataFrame:
     """Every subset that was fitted: the admissible ones first, and each group by falling score."""
     rows = [
         {
-            "features": tuple(sorted(scorer.fitter.table.names(candidate.subset), key=order.index)),
+            "features": tuple(sorted(scorer.fitter.table.feature_names(candidate.subset), key=order.index)),
             "score": candidate.score,
             "admissible": candidate.admissible,
             "reason": rejection(scorer, candidate),

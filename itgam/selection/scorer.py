@@ -107,15 +107,21 @@ class Scorer:
         table = fitter.table
         self.fitter, self.rules, self.n_features = fitter, rules, len(table.features)
         self.objective = Objective(rules.criterion, table, fitter.null)
-        self.forced = tuple(j for j, feature in enumerate(table.features) if feature.name in rules.forced)
+        self.forced = tuple(
+            j for j, feature in enumerate(table.features) if feature.name in rules.forced or j == table.group
+        )
         self.exempt = tuple(j for j, feature in enumerate(table.features) if feature.is_exempt)
-        self.max_features = rules.max_features or self.n_features
+        self._n_groupings = int(table.group is not None)  # a random intercept is no feature to the user
+        self.max_features = (rules.max_features or self.n_features) + self._n_groupings
         self._proposed = {j for j, feature in enumerate(table.features) if feature.name in rules.proposed}
         self._judged: dict[Subset, Candidate] = {}
 
+    def level_at(self, size: int) -> float:
+        return self.rules.level_at(size - self._n_groupings)
+
     def level(self, j: int, size: int) -> float:
         """What a feature's p-value must be below, in a subset of this size."""
-        return self.rules.proposed_level if j in self._proposed else self.rules.level_at(size)
+        return self.rules.proposed_level if j in self._proposed else self.level_at(size)
 
     def score(self, subsets: Iterable[Subset]) -> list[Candidate]:
         """Fit and judge subsets."""

@@ -16,7 +16,7 @@ from itgam.selection.quadratic import Quadratic
 
 
 class Screen(ABC):
-    """Worst concurvity of any subset.
+    """Worst concurvity of any subset. The `exempt` features take no part in it.
 
     Attributes
     ----------
@@ -24,8 +24,8 @@ class Screen(ABC):
         For each two features, a concurvity that every subset with both has at least.
     """
 
-    def __init__(self, widths: list[int]) -> None:
-        self._widths = widths
+    def __init__(self, widths: list[int], exempt: Subset) -> None:
+        self._widths, self._exempt = widths, set(exempt)
 
     def width(self, subset: Subset) -> int:
         """The number of coefficients at the first basis sizes, with the intercept."""
@@ -33,7 +33,9 @@ class Screen(ABC):
 
     @cached_property
     def pairwise(self) -> Floats:
-        return self._pairwise()
+        table = self._pairwise()
+        table[list(self._exempt)] = table[:, list(self._exempt)] = 0
+        return table
 
     @abstractmethod
     def _pairwise(self) -> Floats: ...
@@ -58,17 +60,19 @@ class BasisScreen(Screen):
     fails for good, and so does every superset of it.
     """
 
-    def __init__(self, problem: Quadratic, own_widths: list[int]) -> None:
-        super().__init__(list(problem.widths))
+    def __init__(self, problem: Quadratic, own_widths: list[int], exempt: Subset) -> None:
+        super().__init__(list(problem.widths), exempt)
         self._problem, self._own_widths = problem, own_widths
         self._known: dict[Subset, Floats] = {}
 
     def concurvity(self, subset: Subset) -> Floats:
         if subset not in self._known:
-            inverse = invert_gram(self._problem.of(subset)[0])
-            starts = [span.start for span in spans([self._widths[j] for j in subset])]
-            own = [slice(start, start + self._own_widths[j]) for j, start in zip(subset, starts, strict=True)]
-            self._known[subset] = np.array([unexplained_worst(inverse[span, span]) for span in own])
+            judged = tuple(j for j in subset if j not in self._exempt)
+            inverse, worst = invert_gram(self._problem.of(judged)[0]), {}
+            for j, span in zip(judged, spans([self._widths[j] for j in judged]), strict=True):
+                own = slice(span.start, span.start + self._own_widths[j])
+                worst[j] = unexplained_worst(inverse[own, own])
+            self._known[subset] = np.array([worst.get(j, 0.0) for j in subset])
         return self._known[subset]
 
     def _pairwise(self) -> Floats:
@@ -77,15 +81,15 @@ class BasisScreen(Screen):
 
 
 class ProbeScreen(Screen):
-    """The measure with an allowance for chance, in which `exempt` features take no part.
+    """The measure with an allowance for chance.
 
     The correlation behind it never falls when a feature is added, but the allowance grows. So a subset takes
     its supersets with it only if it fails even with the allowance of the largest of them.
     """
 
     def __init__(self, probes: Probes, widths: list[int], exempt: Subset) -> None:
-        super().__init__(widths)
-        self._probes, self._exempt = probes, set(exempt)
+        super().__init__(widths, exempt)
+        self._probes = probes
         self._correlations: dict[Subset, dict[int, float]] = {}
         self._exact: dict[tuple[int, Subset], float] = {}
 
@@ -119,6 +123,4 @@ class ProbeScreen(Screen):
         return self._correlations[subset]
 
     def _pairwise(self) -> Floats:
-        table = np.maximum(self._probes.pairwise, self._probes.pairwise.T)
-        table[list(self._exempt)] = table[:, list(self._exempt)] = 0
-        return table
+        return np.maximum(self._probes.pairwise, self._probes.pairwise.T)

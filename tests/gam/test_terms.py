@@ -1,13 +1,12 @@
 """The contract that every kind of term keeps."""
 
-from inspect import isabstract
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from itgam.cluster.jobs import Job, run_all
 from itgam.data.columns import Column
+from itgam.data.sources import Pair
 from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.adaptive.features import adapted
 from itgam.gam.design import Design
@@ -16,6 +15,8 @@ from itgam.gam.fitting import fit_subset
 from itgam.gam.table import Feature, Table
 from itgam.gam.terms import KINDS
 from itgam.gam.terms.base import TermKind
+from itgam.gam.terms.pairs import CurveByLevel, Surface
+from itgam.gam.terms.random_intercept import RandomIntercept
 from itgam.gam.workers import open_pool
 from itgam.records.codec import decode, encode
 
@@ -39,7 +40,7 @@ CASES = [
 
 
 def feature_of(name, n_values, has_gaps):
-    rng, kind = np.random.default_rng(0), KINDS[name]()
+    rng, kind = np.random.default_rng(0), KINDS[name].from_arguments("x", *KINDS[name].example_arguments)
     x = rng.integers(0, n_values or 6, N).astype(float) if kind.is_categorical else rng.gamma(1, size=N)
     x[: 30 * has_gaps], x[30 : 40 * has_gaps * bool(n_values)] = np.nan, -999
     feature = Feature.of("x", kind, x)
@@ -47,9 +48,28 @@ def feature_of(name, n_values, has_gaps):
     return adapted(feature, kind, Column("x", "number"), evidence) if n_values else feature
 
 
+def other_feature(name, has_gaps):
+    """The kinds that ``groups`` and ``pairs`` give."""
+    rng = np.random.default_rng(0)
+    x, levels = rng.gamma(1, size=(N, 2)), rng.integers(0, 3, N).astype(float)
+    x[: 30 * has_gaps, 0] = levels[: 30 * has_gaps] = np.nan
+    kind, values = {
+        "random": (RandomIntercept(), levels),
+        "surface": (Surface(), x),
+        "curves": (CurveByLevel(), np.c_[x[:, 0], levels]),
+    }[name]
+    return Feature.of("x", kind, values)
+
+
+FEATURES = {str(case): feature_of(*case) for case in CASES}
+FEATURES |= {
+    f"{name} {gaps}": other_feature(name, gaps) for name in ("random", "surface", "curves") for gaps in (0, 1)
+}
+
+
 def test_every_kind_is_tried():
-    tried = {type(feature_of(*case).kind) for case in CASES}
-    assert tried == {kind for kind in kinds_below(TermKind) if not isabstract(kind)}
+    tried = {type(feature.kind) for feature in FEATURES.values()}
+    assert tried == {kind for kind in kinds_below(TermKind) if hasattr(kind, "name")}
 
 
 def built(_, feature):
@@ -60,9 +80,9 @@ def built(_, feature):
     return {k: design.basis(0, k) for k in sizes}, fit_subset(design, (0,))
 
 
-@pytest.fixture(scope="module", params=CASES, ids=str)
+@pytest.fixture(scope="module", params=FEATURES)
 def term(request):
-    feature = feature_of(*request.param)
+    feature = FEATURES[request.param]
     with open_pool() as pool:
         ((bases, fit),) = run_all(pool, built, [Job("term", (feature,), 1)])
     return feature, bases, fit
@@ -101,7 +121,9 @@ def test_it_predicts_on_its_grid_and_after_storage(term):
     feature, bases, _ = term
     basis, arrays = bases[min(bases)], []
     grid, coefficients = feature.kind.grid(basis, 20), np.arange(1.0, basis.width + 1)
-    assert len(feature.kind.positions(Column("x", "number"), basis, grid)["level"]) == len(grid)
+    source = Column("x", "number")
+    source = Pair(source, source) if feature.kind.n_columns > 1 else source
+    assert len(feature.kind.positions(source, basis, grid)["level"]) == len(grid)
     assert_allclose(basis.effect(coefficients, grid), basis(grid) @ coefficients, atol=1e-9, equal_nan=False)
     data = encode((feature.kind, basis), lambda array: arrays.append(array) or len(arrays) - 1)
     kind, loaded = decode(data, arrays.__getitem__)

@@ -77,10 +77,11 @@ def brute_force(model, X, y, weights=None):
     with open_pool() as pool:
         fitter = fitter_for(model.__sklearn_clone__(), X, y, pool, weights)
         fitter.fits |= model._study.fits  # a fit is the same whoever asks for it
-        table, forced = fitter.table, set(model.force_in or ())
+        table, grouping = fitter.table, {model.groups} - {None}
+        forced = set(model.force_in or ()) | grouping
         subsets = [s for s in subsets_of(range(len(table.features))) if forced <= set(table.names(s))]
         fits = fitter.fit(subset for subset in subsets if len(subset) <= (model.max_features or 99))
-    objective, m = Objective(model.criterion, table, fitter.null), len(table.features)
+    objective, m = Objective(model.criterion, table, fitter.null), len(table.features) - len(grouping)
 
     def level(subset):
         return 0.05 / m * (len(subset) - len(forced) - 0.5 if table.is_adaptive else 1)

@@ -33,6 +33,27 @@ class Evidence:
     weights: Floats
     worth: float = 1.0
 
+    def n_rows(self, feature: "Feature") -> float:
+        """How many independent rows of a numeric target would say as much of a feature."""
+        return feature.n_units or self.worth * feature.n_witnesses
+
+    def differs_between(self, feature: "Feature") -> bool:
+        """Whether the target clearly differs between a feature's values, by the analysis of variance."""
+        means, totals, within = self.by_value(feature)
+        between, spare = (
+            totals @ (means - np.average(means, weights=totals)) ** 2,
+            len(self.weights) - len(means),
+        )
+        return bool(
+            fdtrc(len(means) - 1, spare, between / (len(means) - 1) / (within / spare + 1e-300)) < _LEVEL
+        )
+
+    def unexplained(self, feature: "Feature", columns: Floats) -> float:
+        """The sum of squares that some functions of a feature's values leave of the means at those values."""
+        means, totals, _ = self.by_value(feature)
+        weighted, target = columns * np.sqrt(totals)[:, None], means * np.sqrt(totals)
+        return float(np.sum((target - weighted @ np.linalg.lstsq(weighted, target)[0]) ** 2))
+
     def by_value(self, feature: "Feature") -> tuple[Floats, Floats, float]:
         """Each observed value's mean residual and weight, and the sum of squares about those means."""
         totals, sums, squares = (feature.sums(self.weights * self.residuals**power) for power in range(3))
@@ -51,9 +72,9 @@ class Evidence:
         noise = within / (n_rows - len(x))
         # The part of the means that no gentle curve follows.
         degree = min(len(x) // 3 + 1, 8)
-        root, ranks = np.sqrt(totals), np.linspace(-1, 1, len(x))
-        columns = np.polynomial.legendre.legvander(ranks, degree) * root[:, None]
-        rough = np.sum((root * means - columns @ np.linalg.lstsq(columns, root * means)[0]) ** 2)
+        rough = self.unexplained(
+            feature, np.polynomial.legendre.legvander(np.linspace(-1, 1, len(x)), degree).astype(float)
+        )
         spare = len(x) - degree - 1
         if not fdtrc(spare, n_rows - len(x), rough / spare / (noise + 1e-300)) < _LEVEL:
             return False

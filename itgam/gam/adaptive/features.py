@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from itgam.data.columns import MAX_LEVELS, Column, label
-from itgam.data.products import Source, shown_value
+from itgam.data.sources import Source, shown_value
 from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.adaptive.isolated import UNKNOWN_LABELS, isolated_values
 from itgam.gam.novelty import counted_rows
@@ -16,22 +16,31 @@ from itgam.gam.terms.factor import Factor
 _MOST_NAMED = 8
 
 
-def adapted(feature: Feature, kind: TermKind, source: Source, evidence: Evidence) -> Feature:
+def adapted(
+    feature: Feature, kind: TermKind, source: Source, evidence: Evidence, finds_codes: bool = True
+) -> Feature:
     """The feature with its codes set apart, and with the form of `kind` that suits its values."""
     x = feature.observed
-    if isinstance(source, Column) and source.kind == "category":
+    if not finds_codes or kind.cycle:
+        codes = x[:0]
+    elif isinstance(source, Column) and source.kind == "category":
         codes = x[[bool(UNKNOWN_LABELS.fullmatch(source.levels[int(code)].strip())) for code in x]]
     else:
-        codes = isolated_values(x, feature.observed_counts) if x.ndim == 1 else x[:0]
+        codes = isolated_values(x, feature.observed_counts)
     if 0 < len(codes) < len(x) - 1:
-        feature = Feature.of(feature.name, kind, feature.values, codes)
+        feature = replace(Feature.of(feature.name, kind, feature.values, codes), n_units=feature.n_units)
     kind = kind.adapted(feature, evidence) if len(feature.observed) > 1 else feature.kind
     return replace(feature, kind=kind, shrinks_apart=True)
 
 
 def as_levels(feature: Feature, column: Column, evidence: Evidence) -> tuple[Feature, Column] | None:
     """A column of whole numbers as a category, if its effect jumps from value to value."""
-    if column.kind != "number" or len(feature.distinct) > MAX_LEVELS or not evidence.jumps(feature):
+    if (
+        column.kind != "number"
+        or feature.n_units
+        or len(feature.distinct) > MAX_LEVELS
+        or not evidence.jumps(feature)
+    ):
         return None
     levels = np.sort(feature.distinct[np.isfinite(feature.distinct)])
     codes = np.where(np.isnan(feature.values), np.nan, np.searchsorted(levels, feature.values))

@@ -38,6 +38,8 @@ def settles_outcome(feature: Feature, table: Table) -> bool:
 
 def _has_pure_part(feature: Feature, is_other: Bools) -> bool:
     counts, others = feature.counts, np.bincount(feature.index, is_other, len(feature.distinct))
+    if feature.kind.n_columns > 1 or feature.kind.is_grouping:
+        return False
     n_ordered = 0 if feature.kind.is_categorical or len(feature.observed) < 3 else len(feature.observed)
     expected = counts * others.sum() / (counts.sum() - counts)
     if ((others == 0) & (expected >= _LEAST_EXPECTED))[n_ordered:].any():

@@ -34,7 +34,7 @@ _TRACY_WIDOM_95 = 0.9793
 
 @dataclass(frozen=True, eq=False)
 class Probes:
-    """The Gram matrix of every feature's orthonormal probes, and each feature's number of observed rows."""
+    """The Gram matrix of every feature's orthonormal probes, and each feature's independent rows."""
 
     gram: Floats
     widths: tuple[int, ...]
@@ -45,7 +45,7 @@ class Probes:
         features = [feature.take(np.arange(min(table.n_rows, _MOST_ROWS))) for feature in table.features]
         blocks = [_orthonormal_probes(feature) for feature in features]
         columns = side_by_side(blocks, min(table.n_rows, _MOST_ROWS))
-        n_rows = tuple(int(feature.observed_counts.sum()) for feature in features)
+        n_rows = tuple(int(feature.n_witnesses) for feature in features)
         return cls(columns.T @ columns, tuple(block.shape[1] for block in blocks), n_rows)
 
     @cached_property
@@ -97,7 +97,7 @@ def _orthonormal_probes(feature: Feature) -> Floats:
     if len(counts) < 2:
         return np.empty((len(feature.index), 0))
     n_rows = counts.sum()
-    count, least_rows = np.clip(np.sqrt(n_rows) / 3, *_PROBES), np.clip(n_rows / 10, 2, 5)
+    count, least_rows = np.clip(np.sqrt(feature.n_witnesses) / 3, *_PROBES), np.clip(n_rows / 10, 2, 5)
     probes, root = feature.kind.probes(feature, int(count), int(least_rows)), np.sqrt(counts)[:, None]
     directions, sizes, _ = np.linalg.svd(root * (probes - counts @ probes / n_rows), full_matrices=False)
     # A probe is of size 1 or so. A far smaller direction would magnify the difference of two near values.

@@ -35,6 +35,11 @@ class Scale:
     def inverse(self, t: Floats) -> Floats:
         return t if self.is_plain else self.centre + self.width * np.sinh(t)
 
+    def grid(self, low: float, high: float, points: int) -> Floats:
+        """Values from one end to the other, evenly spaced on the scale."""
+        first, last = self(np.array([low, high]))
+        return np.r_[low, self.inverse(np.linspace(first, last, points))[1:-1], high][:points]
+
     def ends(self, x: Floats) -> tuple[float, float]:
         """Round numbers just outside increasing values, which would otherwise give away two rows."""
         ends = x[[0, -1]]
@@ -66,6 +71,9 @@ class Curve(Functions):
 
     def plus(self, row: Floats) -> Self:
         return replace(self, spline=self.spline.plus(row))
+
+    def grid(self, points: int) -> Floats:
+        return self.scale.grid(self.low, self.high, points)
 
     def is_far(self, x: Floats) -> Bools:
         return self.spline.is_far(self.scale(x))

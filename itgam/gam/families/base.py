@@ -148,6 +148,11 @@ class Family(ABC):
         return values
 
     @property
+    def takes_constraints(self) -> bool:
+        """Whether mgcv's ``scasm`` fits it, as it does those that bam fits."""
+        return "bam" in self.fitters
+
+    @property
     def takes_exposure(self) -> bool:
         """Whether the mean is proportional to an exposure whose logarithm is the offset."""
         return self.link is LOG

@@ -1,17 +1,15 @@
 """The default curve: a thin plate spline on a scale that suits the feature, and level beyond the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import orth
-from scipy.special import chdtrc, fdtrc
 
 from itgam.arrays import Floats, Ints
 from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.adaptive.scales import Curve, Scale, suitable_scale
 from itgam.gam.basis import Basis, Spline
-from itgam.gam.residual_checks import k_check, misses_oscillation
+from itgam.gam.residual_checks import has_pattern, is_saturated, k_check, misses_oscillation
 from itgam.gam.terms.base import Growth, MgcvTerm, Residuals, TermKind
 from itgam.gam.terms.linear import Linear
 from itgam.gam.thin_plate import thin_plate
@@ -27,11 +25,7 @@ _EVEN_SHARE = 0.25  # of the knots are spread evenly, so that sparse stretches h
 _FIRST_K = (3, 10)
 _ROWS_PER_FUNCTION = 60  # on small real tables, a larger first basis predicted worse
 _LEAST_ROWS_PER_FUNCTION = 8  # with fewer, a curve for two classes bends around single rows
-_SATURATED = 0.85  # of its degrees of freedom: a small basis that uses more is shaping the curve by itself
-_GROWTH_LEVEL = 0.01  # every curve of every fit is tested, and each larger basis is a new chance for noise
-_LEAST_WAVES = 7  # so that the smallest basis can be found wanting for a curve with three turns
-_LENIENCE = 10  # the robust test has little power on few rows, so it is held to ten times the level
-_LEAST_GAIN = 2e-3  # of the residual variance: on a long table, far smaller patterns are significant
+_UNITS_PER_FUNCTION = 15  # a curve through 40 subjects' noise then explains about 5% of it
 
 
 @stored("term:adaptive_smooth", "scale", "low", "high", "shares", "first_k", "largest_k")
@@ -63,16 +57,37 @@ class AdaptiveSmooth(TermKind):
         """The curve for a feature, or a line if it has only two values."""
         if feature.n_values < 3:
             return Linear(is_held=True).suited_to(feature)
-        x, counts = feature.observed, feature.observed_counts
-        scale = suitable_scale(x, counts)
+        curve = cls.around(feature.observed, feature.observed_counts, evidence.n_rows(feature))
+        if feature.n_units is None:
+            return curve
+        # Each unit has a level of its own, which a larger basis would learn by heart.
+        return replace(curve, largest_k=max(curve.first_k, feature.n_units // _UNITS_PER_FUNCTION))
+
+    @classmethod
+    def around(cls, x: Floats, counts: Floats, n_rows: float | None = None) -> "AdaptiveSmooth":
+        """The curve for increasing values with these counts, which are worth `n_rows` rows."""
+        scale = suitable_scale(x, counts) if len(x) > 2 else Scale()
         low, high = scale.ends(x)
         rows = np.histogram(scale(x), _BINS, tuple(scale(np.array([low, high]))), weights=counts)[0]
-        n_rows = evidence.worth * counts.sum()
+        n_rows = counts.sum() if n_rows is None else n_rows
         first_k = np.clip(round(2 + n_rows / _ROWS_PER_FUNCTION), *_FIRST_K)
         largest_k = np.clip(n_rows / _LEAST_ROWS_PER_FUNCTION, _FIRST_K[1], _LARGEST_K)
         return cls(
             scale, low, high, tuple((rows / rows.sum()).round(3).tolist()), int(first_k), int(largest_k)
         )
+
+    def as_line(self, is_shrunk: bool) -> TermKind:
+        return Linear(is_held=True, is_shrunk=is_shrunk)
+
+    def held(self, spline: Spline) -> Curve:
+        """A spline of the scaled value as a function of the feature, level beyond its range."""
+        return Curve(spline, self.scale, self.low, self.high)
+
+    @property
+    def r_variable(self) -> str:
+        """The same scaled value in R, with ``{}`` for the feature."""
+        x, scale = f"pmin(pmax({{}}, {self.low!r}), {self.high!r})", self.scale
+        return x if scale.is_plain else f"asinh(({x} - {scale.centre!r}) / {scale.width!r})"
 
     def suited_to(self, feature: "Feature") -> TermKind:
         return self if feature.n_values >= 3 else Linear(is_held=True).suited_to(feature)
@@ -95,10 +110,13 @@ class AdaptiveSmooth(TermKind):
         spline = unit.functions
         assert isinstance(spline, Spline)
         spline = Spline(start + length * spline.knots, spline.values, spline.derivatives / length)
-        return Basis(Curve(spline, self.scale, self.low, self.high), unit.penalties).standardised(x, counts)
+        return Basis(self.held(spline), unit.penalties).standardised(x, counts)
 
     def scaled(self, x: Floats) -> Floats:
         return self.scale(x)
+
+    def probes(self, feature: "Feature", count: int, least_rows: int) -> Floats:
+        return super().probes(feature, min(count, self.largest_k - 1), least_rows)
 
     def largest_size(self, feature: "Feature", max_k: int) -> int:
         return min(max_k, self.largest_k, feature.n_values)
@@ -107,9 +125,9 @@ class AdaptiveSmooth(TermKind):
         return min(k + k // 2, _FIRST_K[1]) if k < _FIRST_K[1] else 2 * k
 
     def growth(self, feature: "Feature", k: int, edf: float, effect: Floats, residuals: Residuals) -> Growth:
-        if k < _FIRST_K[1] and edf > _SATURATED * (k - 1):
+        if k < _FIRST_K[1] and is_saturated(k, edf):
             return Growth.NEEDED
-        if self._pattern_p_value(feature, k, edf, residuals.working, residuals.weights) < _GROWTH_LEVEL:
+        if has_pattern(feature, self._cells(feature), k, edf, residuals.working, residuals.weights):
             return Growth.NEEDED
         if misses_oscillation(feature, effect, residuals.working, residuals.weights):
             return Growth.TRIAL
@@ -117,8 +135,8 @@ class AdaptiveSmooth(TermKind):
 
     def would_outgrow(self, feature: "Feature", effect: Floats, residuals: Floats, weights: Floats) -> bool:
         k = self.first_size(feature)
-        p_value = self._pattern_p_value(feature, k, k - 1, residuals, weights)
-        return p_value < _GROWTH_LEVEL or misses_oscillation(feature, effect, residuals, weights)
+        is_short = has_pattern(feature, self._cells(feature), k, k - 1, residuals, weights)
+        return is_short or misses_oscillation(feature, effect, residuals, weights)
 
     def k_check(self, feature: "Feature", residuals: Floats, rows: Ints) -> tuple[float, float]:
         return k_check(feature, residuals, rows)
@@ -128,12 +146,10 @@ class AdaptiveSmooth(TermKind):
         return True
 
     def grid(self, basis: Basis, points: int) -> Floats:
-        x = self.scale.inverse(self._even(points))
-        return np.r_[self.low, x[1:-1], self.high][:points]
+        return self.scale.grid(self.low, self.high, points)
 
     def in_mgcv(self, basis: Basis, k: int) -> MgcvTerm:
-        x, scale = f"pmin(pmax({{}}, {self.low!r}), {self.high!r})", self.scale
-        t = x if scale.is_plain else f"asinh(({x} - {scale.centre!r}) / {scale.width!r})"
+        t = self.r_variable
         start, length = float(self.knots[0]), float(np.ptp(self.knots))
         return MgcvTerm(
             f'bs = "tp", k = {k}', f"({t} - {start!r}) / {length!r}", (self.knots - start) / length
@@ -148,31 +164,6 @@ class AdaptiveSmooth(TermKind):
         edges = self._even(_BINS + 1)
         return np.interp(levels, np.r_[0, np.cumsum(shares)] / shares.sum(), edges)
 
-    def _pattern_p_value(
-        self, feature: "Feature", k: int, edf: float, residuals: Floats, weights: Floats
-    ) -> float:
-        """A score test for a pattern in the residuals, along as many cosines as the next basis has."""
-        knots, n_rows = self.knots, feature.observed_counts.sum()
-        cells = np.searchsorted(knots[1:-1], self.scale(feature.observed))
-        totals, sums, squares = (
-            np.bincount(cells, feature.sums(values), len(knots) - 1)
-            for values in (weights, weights * residuals, (weights * residuals) ** 2)
-        )
-        used = totals > 0
-        turns = np.outer(np.arange(len(totals)) + 0.5, np.arange(max(2 * k, _LEAST_WAVES))) / len(totals)
-
-        def explained(variances: Floats) -> tuple[float, int]:
-            root = np.sqrt(variances[used]) + 1e-150
-            directions = orth(np.cos(np.pi * turns[used]) * root[:, None], 1e-6)
-            return float(np.sum((sums[used] / root @ directions) ** 2)), directions.shape[1]
-
-        pattern, rank = explained(totals)
-        degrees, spare = max(rank - 1 - edf, 1), max(len(weights) - rank, 1)
-        noise = max(weights @ residuals**2 - pattern, 1e-12 * pattern) / spare
-        if not pattern > noise * (degrees + _LEAST_GAIN * n_rows):
-            return 1.0
-        # A few wild rows can pass for a pattern, but not when each cell is judged by its own spread.
-        robust, _ = explained(np.maximum(squares, noise * totals))
-        return float(
-            max(fdtrc(degrees, spare, pattern / degrees / noise), chdtrc(degrees, robust) / _LENIENCE)
-        )
+    def _cells(self, feature: "Feature") -> Ints:
+        """Between which knots each observed value lies."""
+        return np.searchsorted(self.knots[1:-1], self.scale(feature.observed))

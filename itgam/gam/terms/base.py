@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from itgam.arrays import Floats, Ints
-from itgam.data.products import Source, shown_value
+from itgam.data.sources import Source, shown_value
 from itgam.errors import InputError
 from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.basis import Basis
@@ -89,12 +89,24 @@ class TermKind(ABC):
         Whether the feature's values are the codes of levels.
     is_curved : bool
         Whether its effect is a curve, of which a fit may use only the smoothest part.
+    is_grouping : bool
+        Whether it is a random intercept: in every model, and integrated out of the likelihood.
+    n_columns : int
+        How many columns its feature has.
+    direction : int
+        1 if its effect never falls, and −1 if it never rises.
+    example_arguments : tuple
+        Some that `from_arguments` accepts, for the test of this contract.
     """
 
     name: ClassVar[str]
     is_choice: ClassVar[bool] = True
     is_categorical: ClassVar[bool] = False
     is_curved: ClassVar[bool] = False
+    is_grouping: ClassVar[bool] = False
+    n_columns: ClassVar[int] = 1
+    direction: ClassVar[int] = 0
+    example_arguments: ClassVar[tuple[Any, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls) and cls.is_choice:
@@ -115,6 +127,10 @@ class TermKind(ABC):
 
     def adapted(self, feature: "Feature", evidence: Evidence) -> "TermKind":
         """Its form for this feature under ``basis="adaptive"``."""
+        return self
+
+    def as_line(self, is_shrunk: bool) -> "TermKind":
+        """The straight line that may stand in for it when the rows are too few, or itself if none may."""
         return self
 
     # Its columns
@@ -193,6 +209,11 @@ class TermKind(ABC):
         return np.nan, np.nan
 
     # What people read
+
+    @property
+    def cycle(self) -> tuple[float, float] | None:
+        """The start and end of the stretch after which its effect repeats, if it does."""
+        return None
 
     @property
     def is_bounded(self) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.data.products import Source, shown_value
+from itgam.data.sources import Source, shown_value
 from itgam.gam.basis import Basis, Lookup
 from itgam.gam.terms.base import MISSING, TermKind
 

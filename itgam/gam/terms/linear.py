@@ -32,6 +32,9 @@ class Linear(TermKind):
     def suited_to(self, feature: "Feature") -> TermKind:
         return self if len(feature.observed) > 1 else Factor()
 
+    def as_line(self, is_shrunk: bool) -> TermKind:
+        return replace(self, is_shrunk=is_shrunk)
+
     def first_size(self, feature: "Feature") -> int:
         return 2
 

@@ -43,7 +43,13 @@ def explain(scorer: Scorer, selected: Subset) -> pd.DataFrame:
     others = minus(tuple(range(scorer.n_features)), *selected)
     swaps = {j: _likely_swaps(forecast, selected, j) for j in others}
     adds = [plus(selected, j) for j in others if scorer.passes_screen(plus(selected, j))]
-    scorer.score([*adds, *(minus(selected, j) for j in selected), *(s for j in others for s in swaps[j])])
+    scorer.score(
+        [
+            *adds,
+            *(minus(selected, j) for j in selected if j != scorer.fitter.table.group),
+            *(s for j in others for s in swaps[j]),
+        ]
+    )
     rows = {j: _why_in(scorer, best, j) for j in selected}
     rows |= {j: _why_out(scorer, best, j) | _best_swap(scorer, best, swaps[j]) for j in others}
     index = pd.Index(scorer.fitter.table.names(rows), name="feature")
@@ -56,6 +62,8 @@ def _figures(scorer: Scorer, candidate: Candidate, j: int) -> dict[str, Any]:
 
 
 def _why_in(scorer: Scorer, best: Candidate, j: int) -> dict[str, Any]:
+    if j == scorer.fitter.table.group:
+        return {"status": "group", "reason": "Its groups have random intercepts in every model."}
     change = scorer.score([minus(best.subset, j)])[0].score - best.score
     reason = f"Without it the score {'falls' if change < 0 else 'rises'} by {abs(change):.2g}."
     status = "forced in" if j in scorer.forced else "selected"

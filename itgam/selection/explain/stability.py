@@ -26,6 +26,7 @@ def selection_counts(
     """How many resamples chose each feature, and how many could be searched. Each is one task.
 
     Rows are drawn without replacement, because repeated rows would pass for patterns in the residuals.
+    Groups are drawn whole.
     """
     table = design.table
     pool.share(design)
@@ -45,8 +46,13 @@ def selection_counts(
 def _select_on_resample(
     design: Design, rules: Rules, plan: Plan, fraction: float, number: int
 ) -> list[str] | None:
-    n_rows = design.table.n_rows
-    rows = np.random.default_rng([plan.seed, 2, number]).permutation(n_rows)[: round(fraction * n_rows)]
+    table, random = design.table, np.random.default_rng([plan.seed, 2, number])
+    if table.group is None:
+        rows = random.permutation(table.n_rows)[: round(fraction * table.n_rows)]
+    else:
+        groups = table.features[table.group]
+        drawn = random.permutation(len(groups.distinct))[: max(2, round(fraction * len(groups.distinct)))]
+        rows = np.flatnonzero(np.isin(groups.index, drawn))
     part = design.take(rows)
     if not part.table.features:
         return None

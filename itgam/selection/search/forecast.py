@@ -54,7 +54,7 @@ class Forecaster:
     def pruned(self, subset: Subset, is_strict: bool = False) -> Subset:
         """The subset without the terms that will clearly be insignificant, or if strict, probably so."""
         while True:
-            level = self.scorer.rules.level_at(len(subset)) ** (1 if is_strict else _DOUBT)
+            level = self.scorer.level_at(len(subset)) ** (1 if is_strict else _DOUBT)
             ranked = sorted(zip(self(subset).p_values, subset, strict=True), reverse=True)
             weak = [j for p, j in ranked if p > level and j not in self.scorer.forced]
             if not weak:
