@@ -22,6 +22,10 @@ smooth.construct.kept.smooth.spec <- function(object, data, knots) {
   object$rank <- term$rank
   object$null.space.dim <- term$null_dim
   if (any(term$sp > 0)) object$no.rescale <- TRUE # a given smoothing parameter is for the penalty as it is
+  if (term$n_nonnegative) { # for scasm. The last constraint is on the pad, and never binds
+    object$Ain <- diag(ncol(term$X))[c(seq_len(term$n_nonnegative), ncol(term$X)), ]
+    object$bin <- c(numeric(term$n_nonnegative), -1)
+  }
   class(object) <- "kept.smooth"
   object
 }

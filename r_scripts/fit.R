@@ -18,6 +18,7 @@ fit_gam <- function(terms, y, weights, offset, family, n_predictors, fitter, opt
   call <- as.call(c(as.name(fitter), quote(formula), str2lang(family), quote(data), weights = quote(w),
                     na.action = quote(na.pass), options))
   warnings <- character()
+  set.seed(1)  # scasm simulates its covariance
   withCallingHandlers(
     {
       fit <- eval(call)
@@ -42,18 +43,21 @@ fit_gam <- function(terms, y, weights, offset, family, n_predictors, fitter, opt
     residuals = as.numeric(residuals(fit)), warnings = warnings,
     smoothing = as.numeric(if (is.null(fit$full.sp)) fit$sp else fit$full.sp),
     # bam says that it converged whenever it ends.
-    converged = as.numeric(if (fitter == "bam") !isTRUE(fit$iter >= fit$control$maxit) else !isFALSE(fit$converged))
+    converged = as.numeric(if (fitter == "bam") !isTRUE(fit$iter >= fit$control$maxit)
+                           else !isFALSE(c(fit$converged, fit$outer.info$converged)[1]))
   )
 }
 
 # In cox.ph and multinom, mgcv 1.9 can stop with an error if a penalty has rank 1, as that of s(x, k = 3) has.
 # So such a penalty also gets a column of zeros, which changes neither the fit nor its REML score.
+# scasm fails on a term with one constraint, or with all its coefficients held at 0, and gets the same.
 padded <- function(term, family) {
-  for (i in which(inherits(family, "general.family") & term$rank == 1)) {
+  is_constrained <- seq_along(term$rank) == 1 & term$n_nonnegative > 0
+  for (i in which(is_constrained | inherits(family, "general.family") & term$rank == 1)) {
     term$X <- cbind(term$X, 0)
     term$S <- lapply(term$S, function(S) rbind(cbind(S, 0), 0))
     term$S[[i]][ncol(term$X), ncol(term$X)] <- max(term$S[[i]])
-    term$rank[i] <- 2
+    term$rank[i] <- term$rank[i] + 1
     term$n_pads <- sum(term$n_pads, 1)
   }
   term
