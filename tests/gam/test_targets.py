@@ -429,3 +429,14 @@ def test_intervals_cover_new_rows(family):
         model, y = GAMRegressor(family, trials="n"), rng.binomial(X["n"], expit(rng.normal(eta, spread)))
     bounds = model.fit(X[:800], y[:800]).predict_interval(X[800:])
     assert 0.93 <= np.mean((bounds["lower"] <= y[800:]) & (y[800:] <= bounds["upper"])) <= 0.97
+
+
+@pytest.mark.parametrize("is_step", [False, True])
+def test_a_class_that_stops_abruptly_is_a_leak_and_one_that_fades_out_is_not(is_step):
+    X, _, rng = features(400)
+    y = np.digitize(rng.logistic(2 * X["b"]), [-1, 1])
+    if is_step:
+        y = rng.integers((X["b"] > 0.3).astype(int), 3)
+    model = HGHSClassifier().fit(X[["b"]], y)
+    assert model.selected_features_ == ["b"]
+    assert any("leak" in note for note in model.summary().notes) == is_step

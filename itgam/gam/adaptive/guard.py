@@ -72,7 +72,8 @@ def _ridged_fit(design: Design, ks: Mapping[int, int]) -> tuple[Estimates, list[
             terms, fit = list(ks), attempt(dict.fromkeys(ks, spread))
     if fit is None:
         raise FitError("mgcv's iterations did not converge")
-    return fit, _huge_terms(design, ks, fit, terms)
+    huge = _huge_terms(design, ks, fit, terms)
+    return fit, [j for j in terms if j in huge or design.settling[j]]
 
 
 def _converged(call: Call, fit: Estimates) -> Estimates:

@@ -9,6 +9,9 @@ from itgam.gam.adaptive.isolated import is_wild_target
 from itgam.gam.table import Feature, Table
 
 _LEAST_EXPECTED = 10  # rows with another outcome, of which chance leaves none one time in 20,000
+_ABRUPT = (
+    0.65  # of its usual share, just past the end: in trials, 20 of 20 steps did, and 2 of 40 strong slopes
+)
 
 
 def wild_target(y: pd.Series, values: Floats) -> tuple[str, ...]:
@@ -33,10 +36,12 @@ def leak(name: str, has_two_outcomes: bool = True) -> str:
 
 def settles_outcome(feature: Feature, table: Table) -> bool:
     """Whether a level of the feature, or an end of its range, has one outcome where others were expected."""
-    return any(_has_pure_part(feature, rows) for rows in table.family.excludable(table.y))
+    # One class among several fades out at an end far more readily than one of two, so it must stop abruptly.
+    must_be_abrupt = table.family.n_predictors > 1
+    return any(_has_pure_part(feature, rows, must_be_abrupt) for rows in table.family.excludable(table.y))
 
 
-def _has_pure_part(feature: Feature, is_other: Bools) -> bool:
+def _has_pure_part(feature: Feature, is_other: Bools, must_be_abrupt: bool) -> bool:
     counts, others = feature.counts, np.bincount(feature.index, is_other, len(feature.distinct))
     if feature.kind.n_columns > 1 or feature.kind.is_grouping:
         return False
@@ -49,5 +54,7 @@ def _has_pure_part(feature: Feature, is_other: Bools) -> bool:
         rows, found = np.cumsum(counts[:n_ordered][::step]), np.cumsum(others[:n_ordered][::step])
         pure = rows[found == 0].max(initial=0)
         if pure and np.interp(2 * pure, rows, found) >= max(_LEAST_EXPECTED, pure * is_other.mean() / 2):
-            return True
+            next_share = _LEAST_EXPECTED / (rows[np.searchsorted(found, _LEAST_EXPECTED)] - pure)
+            if not must_be_abrupt or next_share >= _ABRUPT * found[-1] / (rows[-1] - pure):
+                return True
     return False

@@ -22,6 +22,7 @@ from itgam.selection.search.guided import Guide
 
 _BUDGETS = (32, 500)  # the fewest and the most fits that a proof gets by default
 _CELLS = 2e8  # of all its model matrices together, which mgcv fits in about a minute
+_COUPLED_CELLS = 2e6  # a Cox or multinomial fit is some 15 times slower, and these take about ten seconds
 _BATCH = 32  # fits between looks at the best score; enough to keep a cluster busy
 _LAST_TRY = 12  # fits that look for a better subset, once the proof is plainly past its budget
 _NODES_PER_FIT = 40  # about as many as take the time of one fit
@@ -52,7 +53,8 @@ def certify(scorer: Scorer, budget: int | None, is_polished: bool) -> Certificat
     if reason := _why_unprovable(scorer):
         return Certificate(reason=reason)
     cells = scorer.fitter.table.n_rows * scorer.fitter.screen.width(scorer.best().subset)
-    budget = budget or int(np.clip(_CELLS / cells, *_BUDGETS))
+    allowed = _COUPLED_CELLS if scorer.fitter.table.family.is_coupled else _CELLS
+    budget = budget or int(np.clip(allowed / cells, *_BUDGETS))
     logger.info("Proving the best subset, in at most about %d fits", budget)
     certificate = _Proof(scorer, budget).run(is_polished)
     logger.info("%s It took %d bounds.", certificate, certificate.n_bounds)
