@@ -1,7 +1,7 @@
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 BIN := .conda/bin
 
-.PHONY: env demo lint test
+.PHONY: env demo lint quick test
 
 env: .conda/.installed
 
@@ -24,5 +24,9 @@ lint: env
 	$(BIN)/python .ci/check_imports.py
 	$(BIN)/mypy
 
+quick: lint
+	$(BIN)/python -m pytest tests/gam/test_families.py tests/gam/test_terms.py tests/storage tests/data
+
+# Two processes, because a test leaves a core idle whenever it waits for its one worker.
 test: lint
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile

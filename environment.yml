@@ -43,6 +43,7 @@ dependencies:
   - ipywidgets
   # Tests and benchmarks
   - pytest
+  - pytest-xdist
   - hypothesis
   - nbclient
   - odfpy
