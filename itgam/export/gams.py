@@ -121,13 +121,20 @@ class _Writer:
         level = language.variable(second)
         if second.kind == "category":
             codes = {name: float(code) for code, name in enumerate(second.levels)}
-            level = language.step(second.name, language.lookup(second, codes, language.number(-1)))
+            level = self._step(second, language.lookup(second, codes, language.number(-1)))
         conditions = (language.equal(level, key) for key in tensor.second.keys)
         return language.cases(list(zip(conditions, curves, strict=True)), self.novel)
 
     def _margin(self, column: Column, curve: Curve, tolerance: float) -> str:
         pieces = thinned(lambda x: curve(x)[:, 0], curve.grid(_GRID), tolerance, True)
-        return self.language.step(column.name, self.language.curve(self.language.variable(column), pieces))
+        return self._step(column, self.language.curve(self.language.variable(column), pieces))
+
+    def _step(self, column: Column, expression: str) -> str:
+        """A step is computed for every row, so it must be safe at a gap, where its value is not used."""
+        language = self.language
+        return language.step(
+            column.name, language.cases([(language.is_missing(column), language.number(0))], expression)
+        )
 
     def _curve(self, term: FittedTerm, effect: Basis, x: str) -> str:
         def function(values: Floats) -> Floats:

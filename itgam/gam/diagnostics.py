@@ -88,9 +88,10 @@ def by_feature(table: pd.DataFrame, frame: pd.DataFrame, terms: list[FittedTerm]
         positions = pd.Index(values).get_indexer(x)
         ordinary = np.flatnonzero(~(np.isnan(values) | term.basis.is_code(values)))
         if not term.kind.is_categorical:
-            marks, between = term.kind.scaled(values[ordinary]), (positions < 0) & ~np.isnan(x)
+            scaled = np.asarray if term.kind.cycle else term.kind.scaled  # a cycle ends where it begins
+            marks, between = scaled(values[ordinary]), (positions < 0) & ~np.isnan(x)
             middles = (marks[1:] + marks[:-1]) / 2
-            positions[between] = ordinary[np.searchsorted(middles, term.kind.scaled(x[between]), "right")]
+            positions[between] = ordinary[np.searchsorted(middles, scaled(x[between]), "right")]
         labels = np.array([value_text(value) for value in shown_values(term, values)], dtype=object)
         part = table.assign(feature=term.name, place=positions, value=labels[positions])
         parts.append(part[positions >= 0].sort_values("place", kind="stable"))

@@ -73,10 +73,10 @@ def _quick_columns(term: FittedTerm, covariance: Floats) -> tuple[Floats, Callab
     variances, directions = np.linalg.eigh(covariance)
     parts = (term.columns(term.shown_values(100)) @ directions) ** 2 * variances
     rotation = directions[:, parts.max(axis=0) >= _LEAST_VARIANCE * np.median(parts.sum(axis=1))]
-    table, (low, high) = term.columns(grid) @ rotation, term.kind.scaled(grid[[0, -1]])
+    table, (first, second) = term.columns(grid) @ rotation, term.kind.scaled(grid[:2])
 
     def read(x: Floats) -> Floats:
-        position = (term.kind.scaled(x) - low) * ((len(grid) - 1) / (high - low))
+        position = (term.kind.scaled(x) - first) / (second - first)
         is_elsewhere = ~((position >= 0) & (position <= len(grid) - 1)) | term.basis.is_code(x)
         position[is_elsewhere] = 0
         columns = table.take(np.rint(position).astype(int), axis=0)

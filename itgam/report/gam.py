@@ -120,7 +120,7 @@ def _term_checks(model: Any) -> list[Element]:
             "Concurvity is the share of a feature's effect that others could mimic, from 0 to 1.",
             [Picture.of(model.plot("concurvity"), "Concurvity")],
         ]
-    if len(basis := model.basis_check().rename(columns={"p_value": "p"})):
+    if len(basis := model.basis_check().dropna().rename(columns={"p_value": "p"})):
         checks += ["A curve is flexible enough unless its p here is low and its edf is near k − 1.", basis]
     return checks
 
