@@ -1,7 +1,7 @@
 """One of two classes."""
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, xlogy
 
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import FAMILIES, DevianceFamily, Family
@@ -30,14 +30,43 @@ def off_the_ends(y: Floats, sample_size: float) -> Floats:
     return y.clip(nudge, 1 - nudge)
 
 
-class Binomial(DevianceFamily):
+def saturated(y: Floats) -> Floats:
+    """The log-likelihood of a share at its own value."""
+    return xlogy(y, y) + xlogy(1 - y, 1 - y)
+
+
+class ShareFamily(DevianceFamily):
+    """What the families of shares with the binomial deviance have in common."""
+
+    link = LOGIT
+    domain = "shares from 0 to 1"
+    bound = LogisticBound()
+
+    def for_trials(self) -> Family:
+        return self
+
+    def accepts(self, y: Floats) -> Bools:
+        return (y >= 0) & (y <= 1)
+
+    def is_on_boundary(self, y: Floats) -> Bools:
+        return (y == 0) | (y == 1)
+
+    def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        return 2 * weights * (saturated(y) + np.logaddexp(0, eta) - y * eta)
+
+    def variance(self, mu: Floats, shape: Floats) -> Floats:
+        return mu * (1 - mu)
+
+    def linearise(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> tuple[Floats, Floats]:
+        return super().linearise(y, working_eta(eta), weights, shape)
+
+
+class Binomial(ShareFamily):
     name = "binomial"
     r_call = "binomial()"
-    link = LOGIT
     domain = "0 or 1"
     has_classes = True
     score_name = "adjusted McFadden R²"
-    bound = LogisticBound()
 
     def for_trials(self) -> Family:
         return FAMILIES["binomial_trials"]()
@@ -47,9 +76,6 @@ class Binomial(DevianceFamily):
 
     def draw(self, eta: Floats, shape: Floats, scale: float, random: np.random.Generator) -> Floats:
         return random.binomial(1, expit(eta)).astype(float)
-
-    def is_on_boundary(self, y: Floats) -> Bools:
-        return self.accepts(y)
 
     def softened_arguments(self, y: Floats, weights: Floats, shape: Floats) -> dict[str, object]:
         softened = off_the_ends(y, weights.sum())
@@ -62,12 +88,6 @@ class Binomial(DevianceFamily):
     def misfit_at(self, deviance: float, y: Floats, weights: Floats) -> float:
         # R's own binomial AIC rounds the weights, so that a weight of 0.49 would count for nothing.
         return deviance
-
-    def variance(self, mu: Floats, shape: Floats) -> Floats:
-        return mu * (1 - mu)
-
-    def linearise(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> tuple[Floats, Floats]:
-        return super().linearise(y, working_eta(eta), weights, shape)
 
     def probabilities(self, mean: Floats) -> Floats:
         return np.column_stack([1 - mean, mean])
