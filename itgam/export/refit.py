@@ -82,6 +82,8 @@ def _refit(model: FittedGAM, script: "_Script") -> str:
         f"list({', '.join(formulas)})" if len(formulas) > 1 else formulas[0],
         f'family = {response.family.r_call}, data = d, weights = w, method = "{"f" * (fitter == "bam")}REML"',
     ]
+    if model.is_adaptive and response.family.is_coupled and any(term.basis.penalties for term in model.terms):
+        arguments.append('optimizer = "efs"')
     for name, items in (("knots", script.knots), ("paraPen", script.ridges)):
         arguments += [f"{name} = list({', '.join(items)})"] if items else []
     body = [
