@@ -37,7 +37,7 @@ from itgam.symtree.settings import (
     units_for,
 )
 from itgam.symtree.stability import stability
-from itgam.symtree.state import Options
+from itgam.symtree.state import SearchOptions
 from itgam.symtree.tables import constants_table, formulas_table, terms_table
 
 # Finding the loaded libraries takes longer than a small fit, so it is done once.
@@ -107,7 +107,7 @@ class FormulaSearch:
     def _search(self) -> Findings:
         model, grammar = self.model, self.grammar
         start = start_for(model.start_terms, self.features, grammar, self.rows)
-        options = Options(
+        options = SearchOptions(
             start, model.beam_width, self.settings.get("reweight", False), model.effort, model.n_jobs
         )
         with progress_bar(model.verbose, "Searching for a formula", "nodes") as bar:

@@ -25,7 +25,7 @@ from itgam.symtree.numerics.score import Score
 from itgam.symtree.numerics.snapping import snapped_weights
 from itgam.symtree.paper.search import IMPROVEMENT, Node, PaperSearch, PaperSettings
 from itgam.symtree.search import search
-from itgam.symtree.state import Options, SearchState
+from itgam.symtree.state import SearchOptions, SearchState
 from itgam.symtree.verdict import Verdict, verdict_on
 
 
@@ -55,7 +55,7 @@ class Findings(NamedTuple):
     verdict: Verdict
 
 
-def search_beam(sample: Sample, grammar: Grammar, budget: Budget, options: Options) -> Findings:
+def search_beam(sample: Sample, grammar: Grammar, budget: Budget, options: SearchOptions) -> Findings:
     """The default search. Lower scores are better."""
     state = SearchState(sample.spanning(tuning.SEARCH_ROWS), grammar, budget, options)
     stopped = _until_stopped(partial(search, state))
@@ -80,7 +80,9 @@ def search_beam(sample: Sample, grammar: Grammar, budget: Budget, options: Optio
     return Findings(formulas, [scored.score for scored in kept], chosen, stopped, judge, verdict)
 
 
-def search_likelihood(likelihood: Likelihood, grammar: Grammar, budget: Budget, options: Options) -> Findings:
+def search_likelihood(
+    likelihood: Likelihood, grammar: Grammar, budget: Budget, options: SearchOptions
+) -> Findings:
     """The default search under another likelihood than the normal. Lower scores are better."""
     options = replace(options, reweight=False)
     state_on = partial(SearchState, grammar=grammar, budget=budget, options=options)
@@ -150,7 +152,9 @@ def curves_through(x: Floats, y: Floats, weights: Floats, max_terms: int) -> lis
     sample = Sample(x[rows, None], y[rows], weights)
     grammar = Grammar(Box(sample.X), WIDE_FUNCTIONS, max_terms=max_terms, poles="never")
     with np.errstate(all="ignore"):
-        return list(map(frozen, search_beam(sample, grammar, Budget(), Options(reweight=False)).formulas))
+        return list(
+            map(frozen, search_beam(sample, grammar, Budget(), SearchOptions(reweight=False)).formulas)
+        )
 
 
 def _readable(formulas: list[Sum], unexplained: list[float], best: int) -> int:

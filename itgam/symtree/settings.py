@@ -13,7 +13,7 @@ from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.intervals import Box
 from itgam.symtree.expression.parsing import Written
 from itgam.symtree.expression.terms import Term
-from itgam.symtree.expression.units import Units, parsed_unit
+from itgam.symtree.expression.units import PhysicalUnits, parsed_unit
 from itgam.symtree.guesses import Guess
 from itgam.symtree.inputs import Variable, start_term
 from itgam.symtree.numerics.least_squares import Sample
@@ -85,7 +85,7 @@ def check_width(features: Sequence[Variable], rows: int) -> None:
         )
 
 
-def grammar_for(settings: dict[str, Any], sample: Sample, units: Units | None = None) -> Grammar:
+def grammar_for(settings: dict[str, Any], sample: Sample, units: PhysicalUnits | None = None) -> Grammar:
     """The formulas that these settings allow on these rows."""
     is_indicator = ((sample.X == 0) | (sample.X == 1)).all(axis=0)
     return Grammar(
@@ -125,7 +125,7 @@ def start_for(given: Any, features: Sequence[Variable], grammar: Grammar, sample
 
 def units_for(
     given: Any, target: str | None, features: Sequence[Variable], names: Sequence[str]
-) -> Units | None:
+) -> PhysicalUnits | None:
     """The units of the features. A column, among `names`, that is given none is a pure number."""
     if given is None and target is None:
         return None
@@ -139,7 +139,9 @@ def units_for(
             raise unknown_name("column", name, names)
     units = {name: parsed_unit(text, repr(name)) for name, text in given.items()}
     pure = parsed_unit("", "an indicator")
-    return Units([units.get(feature.name, pure) for feature in features], parsed_unit(target, "the target"))
+    return PhysicalUnits(
+        [units.get(feature.name, pure) for feature in features], parsed_unit(target, "the target")
+    )
 
 
 def guesses_for(given: Any, features: Sequence[Variable], functions: Sequence[Function]) -> list[Guess]:

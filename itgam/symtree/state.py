@@ -20,7 +20,7 @@ from itgam.symtree.verdict import Verdict, verdict_on
 
 
 @dataclass(frozen=True)
-class Options:
+class SearchOptions:
     """The user's settings of the default search, beyond the grammar and the budget.
 
     Attributes
@@ -54,7 +54,7 @@ class SearchState:
         With the user's weights.
     grammar : Grammar
     budget : Budget, optional
-    options : Options, optional
+    options : SearchOptions, optional
 
     Attributes
     ----------
@@ -73,10 +73,10 @@ class SearchState:
         rows: Sample,
         grammar: Grammar,
         budget: Budget | None = None,
-        options: Options | None = None,
+        options: SearchOptions | None = None,
     ) -> None:
         self.rows, self.grammar = rows, grammar
-        self.budget, self.options = budget or Budget(), options or Options()
+        self.budget, self.options = budget or Budget(), options or SearchOptions()
         self.noise: Noise | None = None
         self.leads: list[Sum] = []
         self.front = Front(Judge(Score(rows, grammar.units), grammar))

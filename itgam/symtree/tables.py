@@ -10,7 +10,7 @@ from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.numbers import free_numbers
 from itgam.symtree.expression.terms import ONE, Sum
 from itgam.symtree.expression.text import term_text
-from itgam.symtree.expression.units import Units
+from itgam.symtree.expression.units import PhysicalUnits
 from itgam.symtree.formula import LINKS, Formula
 from itgam.symtree.numerics.least_squares import Sample
 from itgam.symtree.numerics.nonlinear import standard_errors
@@ -56,7 +56,7 @@ def terms_table(total: Sum, formula: Formula, sample: Sample) -> pd.DataFrame:
     )
 
 
-def constants_table(formula: Formula, units: Units) -> pd.DataFrame:
+def constants_table(formula: Formula, units: PhysicalUnits) -> pd.DataFrame:
     """A row for each constant, inner ones too, with what it multiplies and its unit."""
     rows = [
         (value, unit, "" if term == ONE else term_text(term, formula.names, formula.digits))

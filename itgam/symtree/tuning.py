@@ -182,8 +182,10 @@ PENALTY_PER_RIVAL = 30
 GROWTH_PATIENCE = 3
 #: How many edits of each kind are fitted for one formula. Those with a scanned constant vary most.
 EDITS_TRIED = {"free": 2, "insert": 3, "add": 3, "replace": 4, "regroup": 2, "pair": 1, "threshold": 1}
-#: Curves that are fitted alone, in place of those counts. The best of many textbook curves is among them.
-FIRST_CURVES = 10
+#: The same for the constant, whose edits are single curves. The right textbook curve is among the best ten.
+FIRST_EDITS_TRIED = {"add": 10, "insert": 2, "threshold": 2}
+#: Of one family of curves only the best is fitted, but of these kinds the second often ends elsewhere.
+EDITS_OF_A_FAMILY = {"free": 2, "insert": 2, "threshold": 2}
 #: The best curves that are listed for one place in a formula, to fill those counts with different families.
 CURVES_LISTED = 14
 

@@ -13,7 +13,7 @@ from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.functions import EXP, IDENTITY, SIN
 from itgam.symtree.expression.parsing import Written
 from itgam.symtree.expression.terms import Sum, Values, applied, monomial, variable, wrapped
-from itgam.symtree.expression.units import Units, parsed_unit
+from itgam.symtree.expression.units import PhysicalUnits, parsed_unit
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -61,7 +61,7 @@ def test_units_choose_among_formulas_that_the_rows_cannot_tell_apart():
     ],
 )
 def test_only_a_fitted_constant_may_carry_a_unit(term, is_consistent):
-    units = Units([parsed_unit(name, "") for name in ("s", "m", "km")], parsed_unit("", ""))
+    units = PhysicalUnits([parsed_unit(name, "") for name in ("s", "m", "km")], parsed_unit("", ""))
     assert units.is_consistent(term) == is_consistent
 
 

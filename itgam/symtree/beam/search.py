@@ -10,7 +10,7 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.symtree import tuning
-from itgam.symtree.beam.candidates import Batch, Candidates
+from itgam.symtree.beam.candidates import Candidates, CandidateSet
 from itgam.symtree.beam.moves import Moves
 from itgam.symtree.beam.restarts import pruned_back, with_fitted_exponents
 from itgam.symtree.budget import Budget
@@ -49,7 +49,7 @@ class Beam:
         self._levels: dict[int, list[_Node]] = defaultdict(list)
         self._seen: set[frozenset[Term]] = set()
         self._candidates = Candidates(score, moves)
-        self._started: list[Batch] = []
+        self._started: list[CandidateSet] = []
         self._admit(())
 
     def best_sets(self) -> list[tuple[Term, ...]]:
@@ -138,7 +138,7 @@ class Beam:
             self._admit_best(options(scores[:1], [terms]))
         self._admit_best(options(scores[1:], shorter))
 
-    def _forecast(self, node: _Node, batchs: list[Batch]) -> Floats:
+    def _forecast(self, node: _Node, batchs: list[CandidateSet]) -> Floats:
         """The score after adding each candidate (row 0), and after putting it in place of each term."""
         sample = self.sample
         # A term's dual is the direction in the node's span that is lost when that term is removed.

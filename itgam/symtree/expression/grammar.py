@@ -8,7 +8,7 @@ from itgam.symtree.expression.functions import IDENTITY, PAPER_FUNCTIONS, SQRT, 
 from itgam.symtree.expression.intervals import Box
 from itgam.symtree.expression.operators import interaction_of
 from itgam.symtree.expression.terms import ONE, Term, applied
-from itgam.symtree.expression.units import Units
+from itgam.symtree.expression.units import PhysicalUnits
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Grammar:
         When a term may have a pole inside the box.
     indicators : frozenset of int
         The columns that hold only 0 and 1, of which a power or a function would say nothing new.
-    units : Units, optional
+    units : PhysicalUnits, optional
     """
 
     box: Box
@@ -39,7 +39,7 @@ class Grammar:
     wide: bool = True
     poles: str = "law"
     indicators: frozenset[int] = frozenset()
-    units: Units | None = None
+    units: PhysicalUnits | None = None
 
     @property
     def n_columns(self) -> int:

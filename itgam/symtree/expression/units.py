@@ -37,7 +37,7 @@ def parsed_unit(text: Any, owner: str) -> Any:
         ) from error
 
 
-class Units:
+class PhysicalUnits:
     """The units of the columns and of the formula.
 
     A unit is held as the exponents of the named units that it is made of, such as km and h.

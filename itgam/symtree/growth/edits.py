@@ -189,7 +189,7 @@ class Editor:
             carriers += [variable(j) for j in self.columns[: tuning.FEW_COLUMNS + 1]]
             carriers += [_fixed_part(term) for term in site.total.terms]
             carriers += [Term(_fixed_part(term).powers) for term in site.total.terms]
-        count = 3 * tuning.FIRST_CURVES if not self.formula.terms else tuning.CURVES_LISTED
+        count = tuning.CURVES_LISTED if self.formula.terms else 3 * tuning.FIRST_EDITS_TRIED["add"]
         for forecast, family, term, _ in self._best(self._full, site, carriers, self._curves, count):
             # A threshold fits badly until its knot is exact, so it does not compete with smooth curves.
             yield Edit(

@@ -29,7 +29,7 @@ def grow(
     front: Front, starts: Iterable[Sum], ranking: Sequence[int], budget: Budget, expansions: int
 ) -> None:
     """Grow `starts` on a part of the front's rows, and offer it the results, even if a budget ends."""
-    growth = Growth(front.judge.on(front.sample.at_most(tuning.GROWTH_ROWS)), ranking)
+    growth = GrowthSearch(front.judge.on(front.sample.at_most(tuning.GROWTH_ROWS)), ranking)
     try:
         growth.run(starts, budget, expansions)
     finally:
@@ -38,7 +38,7 @@ def grow(
                 front.offer(formula)
 
 
-class Growth:
+class GrowthSearch:
     """Keeps the best fit of every form that it has tried, and edits the most promising.
 
     Parameters
@@ -117,33 +117,21 @@ class Growth:
 
     def _children(self, formula: Sum) -> Iterator[Sum]:
         """The formula with all its exponents free, and its best few edits of each kind."""
-        if (
-            formula.terms
-            and formula.size <= tuning.EASY_TERMS
-            and self._is_new(loose := loosened(formula, self.grammar))
-        ):
+        is_short = 0 < formula.size <= tuning.EASY_TERMS
+        if is_short and self._is_new(loose := loosened(formula, self.grammar)):
             yield loose
-        room = Counter(
-            tuning.EDITS_TRIED if formula.terms else {"add": tuning.FIRST_CURVES, "insert": 2, "threshold": 2}
-        )
-        if self._rng:
-            room = Counter({kind: tuning.MORE_EDITS * count for kind, count in room.items()})
-        taken: Counter[tuple[str, str]] = Counter()
-        for edit in sorted(
-            Editor(formula, self._library, self._front.best.formula).edits(),
-            key=lambda edit: round(edit.forecast, 3),
-        ):
-            is_varied = taken[edit.kind, edit.family] < (
-                2 if edit.kind in ("free", "insert", "threshold") else 1
-            )
-            if (
-                room[edit.kind]
-                and is_varied
-                and self._has_promise(edit)
-                and self._is_new(child := edit.formula())
-            ):
-                room[edit.kind] -= 1
-                taken[edit.kind, edit.family] += 1
+        counts = tuning.EDITS_TRIED if formula.terms else tuning.FIRST_EDITS_TRIED
+        multiple = tuning.MORE_EDITS if self._rng else 1
+        of_kind: Counter[str] = Counter()
+        of_family: Counter[tuple[str, str]] = Counter()
+        edits = Editor(formula, self._library, self._front.best.formula).edits()
+        # Rounding keeps ties in the order found, whatever the units of the target.
+        for edit in sorted(edits, key=lambda edit: round(edit.forecast, 3)):
+            has_room = of_kind[edit.kind] < multiple * counts.get(edit.kind, 0)
+            is_varied = of_family[edit.kind, edit.family] < tuning.EDITS_OF_A_FAMILY.get(edit.kind, 1)
+            if has_room and is_varied and self._has_promise(edit) and self._is_new(child := edit.formula()):
+                of_kind[edit.kind] += 1
+                of_family[edit.kind, edit.family] += 1
                 yield child
 
     def _has_promise(self, edit: Edit) -> bool:

@@ -28,7 +28,7 @@ _QUANTILES = np.linspace(0.1, 0.9, 9)
 _KNOTS = np.linspace(0.05, 0.95, 19)
 
 
-class Family(NamedTuple):
+class CurveFamily(NamedTuple):
     """One form of curve: its values at each point of a grid, and a function that writes the term there."""
 
     name: str
@@ -48,7 +48,7 @@ class Shapes:
         The position of each family's first curve.
     """
 
-    def __init__(self, families: Sequence[Family], score: Score) -> None:
+    def __init__(self, families: Sequence[CurveFamily], score: Score) -> None:
         self.families = families
         counts = [len(family.values) for family in families]
         self.starts = np.cumsum([0, *counts[:-1]])
@@ -75,13 +75,13 @@ class Shapes:
         return self.families[number].term(position - self.starts[number])
 
 
-def listed(name: str, terms: Sequence[Term], score: Score) -> list[Family]:
+def listed(name: str, terms: Sequence[Term], score: Score) -> list[CurveFamily]:
     """Terms that have no constant to scan, as a family each."""
     values = score.sample.values
-    return [Family(name, values.of_terms([term]), [term].__getitem__) for term in dict.fromkeys(terms)]
+    return [CurveFamily(name, values.of_terms([term]), [term].__getitem__) for term in dict.fromkeys(terms)]
 
 
-def curves_of(argument: Term, score: Score, grammar: Grammar) -> list[Family]:
+def curves_of(argument: Term, score: Score, grammar: Grammar) -> list[CurveFamily]:
     """Every family of curves of one monomial."""
     p = score.sample.values.of_term(argument)
     if not 0 < np.ptp(p) < np.inf:
@@ -97,14 +97,14 @@ def curves_of(argument: Term, score: Score, grammar: Grammar) -> list[Family]:
     return families + listed("function", [term for term in plain if grammar.is_safe(term)], score)
 
 
-def curves_of_pair(first: Term, second: Term, score: Score, grammar: Grammar) -> list[Family]:
+def curves_of_pair(first: Term, second: Term, score: Score, grammar: Grammar) -> list[CurveFamily]:
     """Curves of the difference of two columns: where one passes a multiple of the other, and waves."""
     u, v = score.sample.values.of_terms([first, second])
     families, difference = [], Sum((first, second), (1.0, -1.0))
     if RAMP in grammar.functions and np.isfinite(ratios := np.quantile(u / v, _QUANTILES)).all():
         signs, ratios = _pairs(np.array([1.0, -1.0]), np.r_[1, ratios])
         families.append(
-            Family(
+            CurveFamily(
                 "ramp",
                 np.maximum(signs[:, None] * (u - ratios[:, None] * v), 0),
                 lambda i: wrapped(RAMP, Sum((first, second), (float(signs[i]), Free(-signs[i] * ratios[i])))),
@@ -126,7 +126,7 @@ class _Grid:
         sizes = np.abs(p[p != 0])
         self.sizes = np.geomspace(np.quantile(sizes, 0.05) / 2, 3 * sizes.max(), 10)
 
-    def brackets(self, grammar: Grammar) -> Iterator[Family]:
+    def brackets(self, grammar: Grammar) -> Iterator[CurveFamily]:
         """Powers and the logarithm of the distance from a point, and Lorentz's peak."""
         below = self.low - self.half * _GAPS
         if self.low >= 0:
@@ -137,7 +137,7 @@ class _Grid:
         yield self._family("reciprocal", IDENTITY, signs, shifts, -1, free_scale=False)
         if self.low >= 0:
             hyperbola = self._family("hyperbola", IDENTITY, np.ones(len(self.sizes)), self.sizes, -1, False)
-            yield Family(
+            yield CurveFamily(
                 "hyperbola", hyperbola.values * self.p, lambda i: hyperbola.term(i).times(self.argument)
             )
         if grammar.has_real_exponents:
@@ -150,7 +150,7 @@ class _Grid:
         yield square._family("parabola", IDENTITY, np.ones(len(roots)), -(roots**2), free_scale=False)
         yield self._peaks("lorentz", IDENTITY, -1, height=1, sign=1)
 
-    def exponentials(self) -> Iterator[Family]:
+    def exponentials(self) -> Iterator[CurveFamily]:
         """Growth and decay, approach to a limit, the logistic and Gompertz curves, and Gauss's peak."""
         rates = np.r_[_RATES / self.half, 1 / self.sizes]
         rates = np.r_[rates, -rates]
@@ -164,7 +164,7 @@ class _Grid:
         yield self._of_exponential("gompertz", EXP, 0, -np.exp(-rates * centres), rates, 1, True)
         yield self._peaks("gauss", EXP, 1, height=0, sign=-1)
 
-    def of_function(self, function: Function, is_first_wave: bool) -> Iterator[Family]:
+    def of_function(self, function: Function, is_first_wave: bool) -> Iterator[CurveFamily]:
         """A function with an inner scale and shift, if it has not had its turn above."""
         if is_first_wave:
             # Fast waves are of a time or a position, and not of a product.
@@ -195,7 +195,7 @@ class _Grid:
         shifts: Floats | None,
         power: float = 1,
         free_scale: bool = True,
-    ) -> Family:
+    ) -> CurveFamily:
         """function(scale·p + shift)^power."""
         z = np.outer(scales, self.p) + (0 if shifts is None else shifts[:, None])
 
@@ -203,7 +203,7 @@ class _Grid:
             scale = Free(scales[i]) if free_scale else scales[i]
             return applied(function, self.argument, scale, 0 if shifts is None else Free(shifts[i]), power)
 
-        return Family(name, function.evaluate(z.ravel()).reshape(z.shape) ** power, term)
+        return CurveFamily(name, function.evaluate(z.ravel()).reshape(z.shape) ** power, term)
 
     def _of_exponential(
         self,
@@ -214,7 +214,7 @@ class _Grid:
         rates: Floats,
         power: float,
         free_weight: bool,
-    ) -> Family:
+    ) -> CurveFamily:
         """function(constant + weight·exp(rate·p))^power."""
         z = constant + weights[:, None] * np.exp(np.outer(rates, self.p))
 
@@ -222,9 +222,9 @@ class _Grid:
             weight = Free(weights[i]) if free_weight else weights[i]
             return applied(function, applied(EXP, self.argument, Free(rates[i])), weight, constant, power)
 
-        return Family(name, function.evaluate(z) ** power, term)
+        return CurveFamily(name, function.evaluate(z) ** power, term)
 
-    def _peaks(self, name: str, function: Function, power: float, height: float, sign: float) -> Family:
+    def _peaks(self, name: str, function: Function, power: float, height: float, sign: float) -> CurveFamily:
         """function(height + sign·(rate·(p − centre))²)^power."""
         rates, centres = _pairs(_RATES[1:] / self.half, self.middle + self.half * np.linspace(-0.9, 0.9, 13))
         z = height + sign * (rates[:, None] * (self.p - centres[:, None])) ** 2
@@ -233,7 +233,7 @@ class _Grid:
             square = applied(IDENTITY, self.argument, 1, Free(-centres[i]), 2)
             return wrapped(function, collected([(square, Free(sign * rates[i] ** 2)), (ONE, height)]), power)
 
-        return Family(name, function.evaluate(z) ** power, term)
+        return CurveFamily(name, function.evaluate(z) ** power, term)
 
 
 def _first_wave(grammar: Grammar) -> Function | None:

@@ -57,7 +57,7 @@ class Sample:
         return Sample(self.X[kept], self.y[kept], self.weights[kept])
 
     def spanning(self, rows: int) -> "Sample":
-        """As `at_most`, but with the rows at the ends of each column, where a formula is likeliest to fail."""
+        """As `at_most`, with the rows at the ends of each column too, where formulas tend to fail."""
         if self.n <= rows:
             return self
         drawn = np.random.default_rng(0).choice(self.n, rows, replace=False)

@@ -11,7 +11,7 @@ from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.functions import EXP, IDENTITY, TANH, WAVES
 from itgam.symtree.expression.numbers import has_free
 from itgam.symtree.expression.terms import ONE, Factor, Sum, Term
-from itgam.symtree.expression.units import Units
+from itgam.symtree.expression.units import PhysicalUnits
 from itgam.symtree.numerics.least_squares import Sample, squared_lengths
 
 
@@ -21,7 +21,7 @@ class Score:
     Parameters
     ----------
     sample : Sample
-    units : Units, optional
+    units : PhysicalUnits, optional
 
     Attributes
     ----------
@@ -31,7 +31,7 @@ class Score:
         What a nat of length costs, as a multiple of its cost in a law.
     """
 
-    def __init__(self, sample: Sample, units: Units | None = None) -> None:
+    def __init__(self, sample: Sample, units: PhysicalUnits | None = None) -> None:
         self.sample, self.units = sample, units
         # Leaving each row out already charges 2 for a weight, so the rest of log n is charged here.
         self.per_weight = max(log(sample.n) - 2, 1) + 2 * tuning.TERM_LENGTH
@@ -123,7 +123,7 @@ class ApproximationScore(Score):
     `rows` is the number of rows of a normal target that would say as much, where that is fewer.
     """
 
-    def __init__(self, sample: Sample, units: Units | None = None, rows: float | None = None) -> None:
+    def __init__(self, sample: Sample, units: PhysicalUnits | None = None, rows: float | None = None) -> None:
         super().__init__(sample, units)
         self._rows = rows
         # A column that comes near zero may come nearer in new rows, where its reciprocal explodes.

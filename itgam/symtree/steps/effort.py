@@ -10,7 +10,7 @@ from itgam.symtree import tuning
 from itgam.symtree.budget import Budget, OutOfBudgetError
 from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.terms import Sum
-from itgam.symtree.growth.search import Growth
+from itgam.symtree.growth.search import GrowthSearch
 from itgam.symtree.judge import Judge
 from itgam.symtree.numerics.least_squares import Sample
 from itgam.symtree.numerics.score import Score
@@ -53,7 +53,7 @@ def _grown(
 ) -> tuple[list[Sum], int]:
     """One search's new formulas, and the nodes that it expanded."""
     with np.errstate(all="ignore"), threadpool_limits(1, "blas"):
-        growth = Growth(Judge(Score(sample, grammar.units), grammar), ranking, seed)
+        growth = GrowthSearch(Judge(Score(sample, grammar.units), grammar), ranking, seed)
         # The budget of the whole search is checked when this one returns.
         with suppress(OutOfBudgetError):
             growth.run(starts, budget, 2 * tuning.EXPANSIONS)

@@ -29,12 +29,15 @@ def run(state: SearchState) -> None:
     relative = _quick_formula(weighted, state)
     errors = np.abs(rows.y - rows.values.of_sum(relative)) / (np.abs(rows.y) + noise.offset)
     is_wide = large > tuning.WIDE_SPREAD * small
-    if is_vast or np.median(errors) < (
-        tuning.FAIR_RELATIVE_ERROR if is_wide else tuning.SMALL_RELATIVE_ERROR
-    ):
-        evidence = deviance(rows, _quick_formula(rows, state)) - deviance(weighted, relative)
-        if evidence > max(tuning.EVIDENCE_PER_ROW * rows.n, tuning.EVIDENCE):
-            state.judge_anew(noise)
+    is_fair = np.median(errors) < (tuning.FAIR_RELATIVE_ERROR if is_wide else tuning.SMALL_RELATIVE_ERROR)
+    if not (is_wide or is_fair):
+        return
+    equal = _quick_formula(rows, state)
+    evidence = deviance(rows, equal) - deviance(weighted, relative)
+    # Where equal weights see nothing in a target of many sizes, a few huge rows may be hiding a law.
+    has_case = is_vast or is_fair or not equal.terms
+    if has_case and evidence > max(tuning.EVIDENCE_PER_ROW * rows.n, tuning.EVIDENCE):
+        state.judge_anew(noise)
 
 
 def _quick_formula(sample: Sample, state: SearchState) -> Sum:
