@@ -45,6 +45,7 @@ def contrast_table(
         combination = np.zeros((len(x), base.shape[1]))
         base[:, span] = term.basis(origin)
         combination[:, span] = term.basis(x) - base[:, span]
+        combination[(x == origin).reshape(len(x), -1).all(axis=1)] = 0  # and not rounding error
         combinations.append(combination)
         labels.append(_labels(term, profile, x, origin, is_banded=term.name not in at))
     if model.response.family.has_mean:  # a hazard or a cut point would be needed to read any other base

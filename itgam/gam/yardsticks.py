@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,17 @@ from itgam.arrays import Bools, Floats
 from itgam.cluster.jobs import Pool, run_all
 from itgam.data.columns import Column
 from itgam.data.products import Product
-from itgam.data.sources import Source
+from itgam.data.sources import Pair, Source
 from itgam.gam.basis import Basis
 from itgam.gam.design import Design
 from itgam.gam.encoding import Training
 from itgam.gam.fitting import Fit, fit_job, solve
 from itgam.gam.response import Response
 from itgam.gam.table import Feature
+from itgam.gam.terms.factor import Factor
 from itgam.gam.terms.linear import Linear
+
+_CYCLE_MAX_K = 12  # about the sines and cosines, or the months, that a linear model would be given
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +46,39 @@ class Yardstick:
         return eta
 
 
+@dataclass(frozen=True)
+class _Side:
+    """One column of a pair, with the pair's gaps."""
+
+    pair: Pair
+    position: int
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.pair.columns
+
+    def encode(self, frame: pd.DataFrame, strict: bool = True) -> Floats:
+        return self.pair.encode(frame, strict)[:, self.position]
+
+
 def linear_model(training: Training, pool: Pool) -> Yardstick:
-    """A line for each numeric feature and an effect for each level, with no products and no pairs."""
-    features = [
-        replace(feature, kind=Linear().suited_to(feature))
-        if feature.kind.is_curved and not feature.kind.cycle
-        else feature
-        for feature in training.table.features
-        if feature.distinct.ndim == 1 and not isinstance(training.sources[feature.name], Product)
-    ]
-    return _fitted(training, features, 30, pool)
+    """A line for each numeric column and an effect for each level. A cycle, which has no line, is kept."""
+    features: dict[str, Feature] = {}
+    sources: dict[str, Any] = dict(training.sources)
+    for feature in training.table.features:
+        source = sources[feature.name]
+        if isinstance(source, Pair):
+            for position, column in enumerate(source.columns):
+                if column.name not in sources:
+                    kind = Factor() if column.kind == "category" else Linear()
+                    side = Feature.of(column.name, kind, feature.values[:, position])
+                    features[column.name], sources[column.name] = side, _Side(source, position)
+        elif not isinstance(source, Product):
+            is_straightened = feature.kind.is_curved and not feature.kind.cycle
+            features[feature.name] = (
+                replace(feature, kind=Linear().suited_to(feature)) if is_straightened else feature
+            )
+    return _fitted(replace(training, sources=sources), list(features.values()), _CYCLE_MAX_K, pool)
 
 
 def gam_of(training: Training, names: Collection[str], max_k: int, pool: Pool) -> Yardstick:

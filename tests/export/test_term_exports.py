@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
 
 from itgam import GAMRegressor
 from itgam.estimators.holdout import Rows, held_out
@@ -98,3 +99,10 @@ def test_the_contrasts_of_a_pair_are_differences_of_predictions():
     table = model.contrasts({"angle:sex": [(90, "f"), (270, "m")]}, {"angle:sex": (0, "m")})
     predicted = model.predict(X.iloc[[0] * 3].assign(angle=[90, 270, 0], sex=["f", "m", "m"]))
     assert_allclose(table.query("feature == 'angle:sex'").difference, predicted[:2] - predicted[2])
+
+
+def test_the_linear_model_has_the_columns_of_each_pair():
+    (model, (X, y, _)), (X_test, y_test) = fitted("pairs"), table(2, 200)
+    scores = side_by_side(held_out(model, Rows(X, y), Rows(X_test, y_test)))
+    line = LinearRegression().fit(pd.get_dummies(X), y)
+    assert scores.r2.iloc[1] == pytest.approx(line.score(pd.get_dummies(X_test[X.columns]), y_test))
