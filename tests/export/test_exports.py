@@ -29,7 +29,7 @@ def awkward(seed, n):
         bend=X.bend**2,
         zone=pd.Categorical(rng.integers(1, 4, n)),
         shop=[f"s{i}" for i in rng.integers(0, 15, n)],
-        start=pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 200, n), unit="D"),
+        start=pd.Timestamp("2020-01-01") + pd.to_timedelta(7 * rng.integers(0, 30, n), unit="D"),
         years=rng.uniform(0.5, 2, n),
     )
     eta += 0.3 * X.zone.astype(int) + X.start.dt.month / 5 + X.shop.str[1:].astype(int) / 15 - 2

@@ -16,7 +16,8 @@ def tariff():
     X, _ = mixed(n=900)
     rng = np.random.default_rng(1)
     X = X[["wave", "group", "bend"]].assign(years=rng.uniform(0.2, 2, len(X)))
-    X["start"] = pd.Timestamp("2015-03-07") + pd.to_timedelta(rng.integers(0, 2500, len(X)), unit="D")
+    # Weekly, and too short for a season, so that the date is one feature.
+    X["start"] = pd.Timestamp("2015-03-07") + pd.to_timedelta(7 * rng.integers(0, 45, len(X)), unit="D")
     y = rng.poisson(X.years * np.exp(np.sin(6 * X.wave) + (X.group == "c")) * X.bend)
     X.loc[::9, "wave"], X.loc[::11, "bend"] = np.nan, -999
     return X, GAMRegressor("poisson", exposure="years").fit(X, y)
@@ -69,7 +70,7 @@ def test_the_default_values_are_round_and_account_for_every_row(tariff, tmp_path
     X, model = tariff
     table = model.contrasts()[1:].set_index("feature")
     assert list(table.value["wave"]) == [*(np.arange(1, 10) / 10), "(missing)"]
-    assert all(value.endswith("-01-01") for value in table.value["start"])
+    assert all(value.endswith("-01") for value in table.value["start"])
     assert_allclose(table.groupby("feature")[["rows", "exposure"]].sum(), [[len(X), X.years.sum()]] * 4)
     exposures = X.groupby("group").years.sum()
     assert_allclose(table.exposure["group"], exposures)
