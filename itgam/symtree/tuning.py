@@ -65,6 +65,8 @@ DIMENSION_LENGTH = 2.5
 #: A law leaves less than this share of the variance, in at most this many terms and nats. Few observational
 #: tables come so close, and nine in ten textbook laws are so short.
 LAW_UNEXPLAINED, LAW_TERMS, LAW_LENGTH = 0.02, 7, 45
+#: On this many rows a law may leave this much. An observational table so long buys terms up to the limit.
+NOISY_LAW_ROWS, NOISY_LAW_UNEXPLAINED = 1000, 0.1
 #: A formula that leaves less than this share has fitted data with no noise to speak of, and is left as it is.
 PRECISE = 1e-5
 #: Residuals have a pattern when those of neighbouring rows are correlated by this many standard errors.

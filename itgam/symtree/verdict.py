@@ -35,7 +35,8 @@ def verdict_on(formula: Sum, judge: Judge) -> Verdict:
         return "exact" if has_rows and not is_series(formula, sample) else "approximation"
     length = sum(map(Score(sample).length, formula.terms))
     is_short = 0 < formula.size <= tuning.LAW_TERMS and length <= tuning.LAW_LENGTH
-    is_close = sample.unexplained(formula) < tuning.LAW_UNEXPLAINED
+    most = tuning.NOISY_LAW_UNEXPLAINED if sample.n >= tuning.NOISY_LAW_ROWS else tuning.LAW_UNEXPLAINED
+    is_close = sample.unexplained(formula) < most
     is_law = is_short and is_close and has_rows and not _leaves_pattern(formula, sample)
     return "law" if is_law else "approximation"
 

@@ -85,10 +85,11 @@ def test_one_polynomial_of_each_cell_of_table_3(search):
 
 
 def test_friedman_1_keeps_its_five_columns_and_its_wave():
-    X, y = make_friedman1(1500, noise=1, random_state=3)
-    model = SymTreeRegressor().fit(X[:600], y[:600])
+    X, y = make_friedman1(2000, noise=1, random_state=3)
+    model = SymTreeRegressor().fit(X[:1000], y[:1000])
     assert {symbol.name for symbol in model.sympy().free_symbols} == {"x0", "x1", "x2", "x3", "x4"}
-    assert model.score(X[600:], y[600:]) > 0.95
+    assert model.score(X[1000:], y[1000:]) > 0.95
+    assert model.sympy().has(sympy.sin, sympy.cos)
 
 
 def test_pure_noise_gives_a_constant():
