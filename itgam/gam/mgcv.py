@@ -22,7 +22,7 @@ _LEAST_SCALE = 1e-11
 # Of a variance, by the error in the smoothing parameters. Where features share their gaps, REML is flat along
 # some mixture of those parameters, and bam's first-order correction is then a million times too large.
 _MOST_WIDENING = 9.0
-_FLAT = 1e-8  # a coefficient that scasm holds at 0 is rounding error
+_LEAST_EDF = 1e-3  # a smoothing parameter on its way to infinity stops well below this
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,7 +234,7 @@ class Call:
             coefficients,
             covariance,
             edf,
-            self._p_values(result, coefficients),
+            self._p_values(result, coefficients, edf),
             eta,
             result["residuals"] * units.stretch,
             max(family.deviance(table.y, eta, table.weights, shape), 0.0),
@@ -253,17 +253,14 @@ class Call:
         own = np.r_[0, *(positions[i] for i in self._order)][not family.has_intercept :]
         return (own + self._design.width(self._ks) * np.arange(family.n_predictors)[:, None]).ravel()
 
-    def _p_values(self, result: dict[str, Any], coefficients: Floats) -> Floats:
+    def _p_values(self, result: dict[str, Any], coefficients: Floats, edf: Floats) -> Floats:
         """Each term's, over all the predictors."""
         design, count, width = self._design, self._table.family.n_predictors, len(coefficients)
         tests = np.hstack([result[kind].reshape(count, -1) for kind in ("parametric_p", "penalised_p")])
         p_values = np.minimum(count * tests.min(axis=0), 1)[np.argsort(self._order)]
-        for i, span in enumerate(design.spans(self._ks)):
-            if (
-                self._terms[i].get("n_nonnegative")
-                and np.abs(coefficients[span]).max() < _FLAT * self._units.stretch
-            ):
-                p_values[i] = 1  # the data would have it go the other way, and mgcv's test is 0 / 0
+        # A term that is shrunk to nothing, or would go against its direction, makes mgcv's test 0 / 0.
+        is_flat = np.array([edf[span].sum() < _LEAST_EDF for span in design.spans(self._ks)], dtype=bool)
+        p_values[is_flat & np.isnan(p_values)] = 1
         if count == 1:
             return p_values
         ours = np.argsort(self._places())

@@ -154,5 +154,8 @@ def _best_swap(scorer: Scorer, best: Candidate, swaps: list[Subset]) -> dict[str
     if not admissible:
         return {}
     swap = max(admissible, key=lambda candidate: candidate.score)
+    (without,) = scorer.score([tuple(j for j in best.subset if j in swap.subset)])
+    if swap.score < (best.score + without.score) / 2:  # it does less than half of the other's work
+        return {}
     (replaced,) = scorer.fitter.table.names(minus(best.subset, *swap.subset))
     return {"stands_in_for": replaced, "swap_cost": best.score - swap.score}
