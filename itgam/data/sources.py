@@ -87,8 +87,8 @@ def known_values(source: Source, frame: pd.DataFrame, missing: bool) -> Floats:
     ):
         if cells.hasnans:
             raise InputError(
-                f"{first_cell(cells, cells.isna().to_numpy())}, but no training row lacks it, "
-                "so that has no known effect. Fill it in, or drop the row."
+                f"{first_cell(cells, cells.isna().to_numpy())}, but it is never missing in the training "
+                "rows, so that has no known effect. Fill it in, or drop the row."
             )
     return values
 

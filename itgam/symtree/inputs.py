@@ -30,7 +30,7 @@ class Variable(NamedTuple):
     fill : float or None
         Its value where the column is missing. With None, that is an error.
     span : (float, float) or None
-        The least and the greatest value of a numeric column in the training rows.
+        Round numbers that enclose a numeric column in the training rows.
     """
 
     column: Column
@@ -64,7 +64,7 @@ def features_of(columns: Sequence[Column], frame: pd.DataFrame | None = None) ->
                 Variable(column, k, fill=0.0 if has_gaps else None) for k in range(first, len(column.levels))
             ]
         else:
-            span = None if frame is None else (float(np.nanmin(values)), float(np.nanmax(values)))
+            span = None if frame is None else _rounded_span(values)
             features.append(
                 Variable(column, fill=float(np.nanmedian(values)) if has_gaps else None, span=span)
             )
@@ -144,3 +144,10 @@ def start_term(given: Any, features: Sequence[Variable], functions: Sequence[Fun
         if name not in names:
             raise unknown_name("column", name, names)
     return monomial((names.index(name), k) for name, k in exponents.items())
+
+
+def _rounded_span(values: Floats) -> tuple[float, float]:
+    """Round numbers that enclose the values. The extremes themselves would give away two rows."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    step = 10 ** np.floor(np.log10((high - low) / 5)) if high > low else 1.0
+    return float(f"{np.floor(low / step) * step:.15g}"), float(f"{np.ceil(high / step) * step:.15g}")

@@ -97,7 +97,8 @@ def test_shared_outliers_codes_and_unknown_labels_relate_nothing():
     assert "99999 in a (40 rows), 99999 in b (40 rows)" in text_of(model)
     effects = model.effects().query("feature == 'a'")
     assert effects.x.max() < 20 and effects.level.dropna().tolist() == ["99999"]
-    assert model.effects().std_error.max() < 2  # though no fit can tell the four shared levels apart
+    # No fit can tell the four shared levels apart, but their sum is known.
+    assert model.effects().dropna(subset="level").std_error.max() < 1
     formula = model.to_formula()
     assert np.corrcoef(formula.predict(X[3:]), model.predict(X[3:]))[0, 1] > 0.98
     assert "if a is 99999" in formula.text()

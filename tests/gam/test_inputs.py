@@ -155,9 +155,8 @@ def test_dates_are_time():
         {"day": pd.Timestamp("2020-01-01") + pd.to_timedelta((X.wave * 1000).round(), unit="D")}
     )
     days = pd.DataFrame({"day": (X.wave * 1000).round()})
-    assert_allclose(
-        GAMRegressor().fit(table, y).predict(table), GAMRegressor().fit(days, y).predict(days), atol=5e-3
-    )
+    trend = GAMRegressor(basis="dissertation")  # which takes no cycles from a date
+    assert_allclose(trend.fit(table, y).predict(table), trend.fit(days, y).predict(days), atol=5e-3)
 
 
 def test_rows_without_a_target_are_dropped_and_counted():

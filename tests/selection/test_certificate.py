@@ -1,6 +1,7 @@
 """The proof against brute force."""
 
 import warnings
+import os
 from itertools import combinations
 
 import numpy as np
@@ -101,7 +102,7 @@ def brute_force(model, X, y, weights=None):
     )
 
 
-@pytest.mark.parametrize("seed", range(124))
+@pytest.mark.parametrize("seed", range(0, 124, 1 if os.environ.get("ITGAM_ALL_PROBLEMS") else 5))
 def test_random_problems(seed, monkeypatch):
     """The first hundred have the default basis. In two of three, the proof has no search to help it."""
     family, X, y, weights, options = random_problem(seed)

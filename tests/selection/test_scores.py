@@ -37,12 +37,12 @@ def gains(model):
 def test_neither_units_nor_equal_weights_change_a_family_with_a_scale(family, criterion):
     seed = CRITERIA.index(criterion)
     X, y = table(family, seed)
-    plain = hghs(family, criterion=criterion, alpha=0.005).fit(X, y)
+    plain = hghs(family, criterion=criterion, alpha=0.002).fit(X, y)
     assert plain.selected_features_ == ["a", "b"]
     unit, weight = [(1000, 365), (1e-4, 0.01), (7.3, 0.49), (3e6, 2)][seed]
     for other in (
-        hghs(family, criterion=criterion, alpha=0.005).fit(X, y * unit),
-        hghs(family, criterion=criterion, alpha=0.005).fit(X, y, np.full(len(y), weight)),
+        hghs(family, criterion=criterion, alpha=0.002).fit(X, y * unit),
+        hghs(family, criterion=criterion, alpha=0.002).fit(X, y, np.full(len(y), weight)),
     ):
         assert (other.selected_features_, other.certified_) == (["a", "b"], plain.certified_)
         assert_allclose(gains(other), gains(plain), rtol=2e-3)
