@@ -1,7 +1,7 @@
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 BIN := .conda/bin
 
-.PHONY: env demo lint quick test
+.PHONY: env demo lint quick test exhaustive
 
 env: .conda/.installed
 
@@ -29,4 +29,7 @@ quick: lint
 
 # Two processes, because a test leaves a core idle whenever it waits for its one worker.
 test: lint
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m "not exhaustive"
+
+exhaustive: lint
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal

@@ -41,7 +41,7 @@ class Tasks:
     def __init__(self, client: Any, data: Any, warm_up: worker.WarmUp, timeout: float | None) -> None:
         self._client, self._warm_up, self._timeout = client, warm_up, timeout
         self._token = uuid.uuid4().hex
-        self._payload = None if data is None else pickle.dumps(data)
+        self._payload = None if data is None else cloudpickle.dumps(data)
         self._holder: Any = None
         self._futures: dict[Future[Any], Any] = {}
         self._spent: Any = None

@@ -49,14 +49,19 @@ def comparison(split):
 
 def test_rows_are_those_of_the_estimators_fitted_alone(split, comparison):
     (X, y, X_test, y_test), table = split, comparison.table
-    alone = {"hghs": HGHSRegressor(n_jobs=1), "full": GAMRegressor(n_jobs=1), "lasso": Lasso(0.1)}
+    alone = {
+        "hghs": HGHSRegressor(n_jobs=1),
+        "full": GAMRegressor(basis="dissertation", n_jobs=1),
+        "lasso": Lasso(0.1),
+    }
     for name, model in alone.items():
         assert table.r2[name] == pytest.approx(r2_score(y_test, model.fit(X, y).predict(X_test)))
     assert table.features["hghs"] == tuple(alone["hghs"].selected_features_)
     assert table.features["lasso"] == tuple(X.columns[alone["lasso"].coef_ != 0]) != tuple(X)
     assert len(table.features["best two"]) == 2
+    concurvity = GAMRegressor(n_jobs=1).fit(X, y).concurvity_.max()  # all are measured as HGHS is
     for name in ("full", "cost in $ and $"):
-        assert table.max_concurvity[name] == pytest.approx(alone["full"].concurvity_.max())
+        assert table.max_concurvity[name] == pytest.approx(concurvity)
     assert table.n_concurve[["hghs", "full"]].tolist() == [0, 2]
     assert table.verdict[["hghs", "full", "lasso"]].tolist() == ["", "unclear", "worse"]
 
@@ -164,6 +169,8 @@ def test_a_mistake_is_named_before_any_fit(split, options, words):
 
 def test_concrete_reaches_the_published_scores_and_features(papers_data):
     published = PUBLISHED["concrete"]
-    table = published.beside(compare(*load_concrete(), methods=published.methods(), n_jobs=1))
+    table = published.beside(
+        compare(*load_concrete(), methods=published.methods(), basis="dissertation", n_jobs=1)
+    )
     assert table.reached.dropna().tolist() == [True] * 11
     assert table.same_features.dropna().tolist() == [True] * 3

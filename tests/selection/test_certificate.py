@@ -1,7 +1,6 @@
 """The proof against brute force."""
 
 import warnings
-import os
 from itertools import combinations
 
 import numpy as np
@@ -19,6 +18,7 @@ from itgam.selection import run
 from itgam.selection.objective import Objective
 from itgam.selection.proof.bounds import least_deviance
 from itgam.selection.scorer import Scorer
+from tests.sampling import sampled
 from tests.tables import BASIC_FAMILIES, draw_target, fitter_for, hghs, mixed, training_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -102,7 +102,7 @@ def brute_force(model, X, y, weights=None):
     )
 
 
-@pytest.mark.parametrize("seed", range(0, 124, 1 if os.environ.get("ITGAM_ALL_PROBLEMS") else 5))
+@pytest.mark.parametrize("seed", sampled(range(124), 5))
 def test_random_problems(seed, monkeypatch):
     """The first hundred have the default basis. In two of three, the proof has no search to help it."""
     family, X, y, weights, options = random_problem(seed)
