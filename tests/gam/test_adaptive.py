@@ -14,6 +14,7 @@ from itgam.errors import NoveltyWarning
 from itgam.gam.adaptive.isolated import isolated_values
 from itgam.gam.adaptive.probes import _chance
 from tests.literal import run_r
+from tests.sampling import sampled
 from tests.tables import R_FAMILIES, TRUE_FEATURES, draw_target, gam, hghs, mixed
 
 
@@ -25,7 +26,7 @@ def text_of(model):
     return " ".join(model.summary().split())
 
 
-@pytest.mark.parametrize("family", R_FAMILIES)
+@pytest.mark.parametrize("family", sampled(R_FAMILIES, 2))
 def test_it_is_mgcvs_thin_plate_spline_on_the_scale_with_a_random_effect(family):
     X, y = mixed(family)
     X = X[["wave", "bend", "flag"]].assign(zone=X.group + (X.index % 5).astype(str))

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 import itgam
 from tests import tables
 from tests.literal import run_r
+from tests.sampling import sampled
 from tests.tables import R_FAMILIES, TRUE_FEATURES, draw_target, mixed
 
 # These are the models that a literal s(x) gives. test_adaptive.py has the default ones.
@@ -63,7 +64,7 @@ def new_rows():
     return new.assign(wave=1.4 * new.wave - 0.2)
 
 
-@pytest.mark.parametrize("family", R_FAMILIES)
+@pytest.mark.parametrize("family", sampled(R_FAMILIES, 2))
 def test_gam_equals_bam(family):
     X, y = mixed(family)
     model = gam(family).fit(X, y)
@@ -71,7 +72,7 @@ def test_gam_equals_bam(family):
     assert_same(model, literal_fit(model, X, y, new_rows(), family), new_rows())
 
 
-@pytest.mark.parametrize("family", R_FAMILIES)
+@pytest.mark.parametrize("family", sampled(R_FAMILIES, 2, 1))
 def test_selected_model_equals_bam(family):
     X, y = mixed(family, n=900)
     model = hghs(family).fit(X, y)

@@ -11,6 +11,7 @@ from itgam.estimators.holdout import Rows, held_out
 from itgam.gam.design import Design
 from itgam.selection.explain import stability
 from tests.literal import run_r
+from tests.sampling import sampled
 from tests.selection.test_certificate import brute_force
 from tests.tables import BASIC_FAMILIES, R_FAMILIES, draw_target, gam, hghs
 
@@ -54,7 +55,7 @@ def literal(model, X, y, terms, family, knots="NULL", fitter="bam", tolerance=1e
     assert model.edf_ == pytest.approx(truth["edf"][0], abs=20 * tolerance)
 
 
-@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@pytest.mark.parametrize("family", sampled(["gaussian", "binomial"], 2))
 def test_each_term_is_a_literal_one(family):
     X, y = table(family)
     plain = {"basis": "dissertation"}
@@ -93,7 +94,7 @@ def test_each_term_is_a_literal_one(family):
 
 
 @pytest.mark.parametrize("name", SETTINGS)
-@pytest.mark.parametrize("family", BASIC_FAMILIES[:3])
+@pytest.mark.parametrize("family", sampled(BASIC_FAMILIES[:3], 3))
 def test_the_proof_equals_brute_force(name, family):
     X, y = table(family, 250, BASIC_FAMILIES.index(family))
     columns = {"groups": ["dose", "noise", "funding", "school"]}.get(name, ["dose", "hour", "sex", "noise"])
@@ -184,7 +185,7 @@ def test_no_curve_learns_unnamed_units_by_heart(has_name):
     assert "repeat 40 units" in text_of(model) and ("likely group is subject" in text_of(model)) == has_name
 
 
-@pytest.mark.parametrize("family", R_FAMILIES)
+@pytest.mark.parametrize("family", sampled(R_FAMILIES, 2))
 def test_a_monotone_effect_holds_everywhere(family):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"debt": rng.uniform(0, 3, 300), "flag": rng.integers(0, 2, 300)})

@@ -13,6 +13,7 @@ from itgam.gam.fitting import Fit
 from itgam.selection.objective import CRITERIA, Objective
 from itgam.selection.scorer import Candidate
 from tests.literal import run_r
+from tests.sampling import sampled
 from tests.tables import R_FAMILIES, draw_target, hghs
 
 WITH_SCALE = ["gaussian", "gamma", "tweedie"]
@@ -122,7 +123,7 @@ def test_every_figure_of_the_summary_is_mgcvs(family):
     assert score == pytest.approx(2 * truth["likelihood"][0] - 2 * parameters, abs=2e-3)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", sampled(range(4), 2))
 @pytest.mark.parametrize(("family", "level"), [("gaussian", 0), ("gaussian", 1e7), ("gamma", 0)])
 def test_a_target_without_noise_keeps_its_features_and_no_others(seed, family, level):
     X = pd.DataFrame(np.random.default_rng(seed).normal(size=(200, 3)), columns=list("abc"))

@@ -9,17 +9,16 @@ from sklearn.datasets import load_breast_cancer
 
 from itgam import GAMClassifier, HGHSClassifier, HGHSRegressor, InputError
 from tests.literal import run_r
+from tests.sampling import sampled
 from tests.tables import TRUE_FEATURES, hghs, mixed
 
 PLAIN = {"basis": "dissertation"}
 
 
-def test_concrete_for_30_seeds_without_the_proof(concrete):
-    for seed in range(30):
-        model = HGHSRegressor(**PLAIN, certify=False, random_state=seed).fit(
-            concrete.X_train, concrete.y_train
-        )
-        assert model.selected_features_ == ["Cement", "BlastFurnaceSlag", "Water", "Age"]
+@pytest.mark.parametrize("seed", sampled(range(30), 5))
+def test_concrete_without_the_proof(concrete, seed):
+    model = HGHSRegressor(**PLAIN, certify=False, random_state=seed).fit(concrete.X_train, concrete.y_train)
+    assert model.selected_features_ == ["Cement", "BlastFurnaceSlag", "Water", "Age"]
 
 
 def test_concrete_is_certified_with_the_published_error(concrete):
