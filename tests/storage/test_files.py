@@ -19,7 +19,7 @@ from itgam.storage.schema import MODELS, schema
 from tests.tables import mixed
 
 X, y = mixed()
-STORED = Path(__file__).parent / "format-1"
+STORED = sorted(Path(__file__).parent.glob("format-*/*.itgam"))
 
 
 @pytest.fixture(scope="module")
@@ -123,12 +123,13 @@ def test_damaged_newer_and_foreign_files_are_refused(classifier, tmp_path):
             itgam.load(path)
 
 
-@pytest.mark.parametrize("name", ["selection", "gam", "gam_formula", "symtree"])
-def test_files_of_format_1_still_open(name):
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_files_of_every_format_still_open(path):
     """These were saved from a simulated table, with their predictions. They are never to be written again."""
-    rows, model = pd.read_csv(STORED / "rows.csv"), itgam.load(STORED / f"{name}.itgam")
-    assert_allclose(model.predict(rows), rows[name], rtol=1e-9)
-    assert getattr(model, "basis", "dissertation") == "dissertation"
+    rows, model = pd.read_csv(path.with_name("rows.csv")), itgam.load(path)
+    assert_allclose(model.predict(rows), rows[path.stem], rtol=1e-9)
+    basis = "dissertation" if path.parent.name == "format-1" else "adaptive"
+    assert getattr(model, "basis", basis) == basis
     assert len(model.summary().table) and model.plot().axes
 
 
