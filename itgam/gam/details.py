@@ -8,13 +8,16 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.cluster.jobs import Job
+from itgam.gam.algebra import by_predictor
 from itgam.gam.basis import Basis
 from itgam.gam.concurvity import among
 from itgam.gam.design import Design
-from itgam.gam.fitting import Fit, fit_job, solve
+from itgam.gam.fitting import Fit, Solution, fit_job, solve
 from itgam.gam.survival import Hazard
 from itgam.gam.table import Subset, Table
 from itgam.rbridge import session
+
+_LEAST_INFORMATION = 0.1  # of an average row's: rows that separate have next to none
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,7 @@ def fit_in_detail(design: Design, subset: Subset, sizes: dict[int, int] | None, 
     return Details(
         fit,
         [design.basis(j, k) for j, k in fit.sizes.items()],
-        solution.covariance,
+        _covariance(design, solution) if table.is_adaptive else solution.covariance,
         _pairwise(design, fit),
         np.reshape(checks, (len(subset), 2)),
         _null_deviance(design, fit, null),
@@ -67,6 +70,27 @@ def fit_in_detail(design: Design, subset: Subset, sizes: dict[int, int] | None, 
         solution.residuals,
         table.family.hazard(table.y, solution.linear_predictor, table.weights, _effects(design, fit)),
     )
+
+
+def _covariance(design: Design, solution: Solution) -> Floats:
+    """The fit's covariance, in which a level for gaps or for a code is no surer than its own rows make it.
+
+    REML often shrinks such a level to the curve's average, and then mgcv gives it no error at all.
+    """
+    fit, table, covariance = solution.fit, design.table, solution.covariance.copy()
+    _, weights = table.family.linearise(
+        table.y, solution.linear_predictor, table.weights, np.array(fit.shape)
+    )
+    scale = fit.scale if table.family.has_scale else 1.0
+    for (j, k), span in zip(fit.sizes.items(), design.spans(fit.sizes), strict=True):
+        basis = design.basis(j, k)
+        for column in range(basis.own_width, basis.width):
+            rows = design.columns(j, k)[:, column] > 0
+            for predictor, (own,) in enumerate(by_predictor(weights)):
+                i = span.start + column + predictor * design.width(fit.sizes)
+                information = max(own[rows].sum(), _LEAST_INFORMATION * own.mean())
+                covariance[i, i] = max(covariance[i, i], scale / information)
+    return covariance
 
 
 def _effects(design: Design, fit: Fit) -> Iterator[Floats]:

@@ -243,6 +243,16 @@ def test_every_row_is_predicted_with_one_warning(tmp_path):
         model.set_params(strict=True).predict(new)
 
 
+def test_a_level_for_gaps_is_no_surer_than_its_rows():
+    rng = np.random.default_rng(0)
+    X = normal(rng, 400, "a")
+    y = X.a + rng.normal(size=400)
+    X.loc[:24, "a"] = np.nan
+    y[:25] += y[25:].mean() - y[:25].mean()  # so that the level is shrunk to nothing
+    effects = GAMRegressor().fit(X, y).effects().dropna(subset="level")
+    assert effects.std_error.item() == pytest.approx(1 / np.sqrt(25), rel=0.2)
+
+
 def test_the_price_of_the_limit_is_the_score_without_it():
     rng = np.random.default_rng(0)
     X = normal(rng, 500, ["income", "other"])

@@ -60,7 +60,8 @@ def test_no_pole_is_proposed_and_gaps_carry_over():
 
 
 def test_concrete(concrete):
-    model = HGHSRegressor(interactions=True, certify=False).fit(concrete.X_train, concrete.y_train)
+    model = HGHSRegressor(basis="dissertation", interactions=True, certify=False)
+    model.fit(concrete.X_train, concrete.y_train)
     assert {"Water/Cement", "Cement/Water"} & set(model.selected_features_)
     assert model.concurvity_.max() <= 0.5
     assert model.best_score_ >= 0.865

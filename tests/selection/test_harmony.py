@@ -60,7 +60,7 @@ def test_skipping_screened_subsets_does_not_change_the_search():
 
 def test_concrete_by_brute_force_and_as_published(concrete):
     with open_pool() as pool:
-        fitter = fitter_for(HGHSRegressor(), concrete.X_train, concrete.y_train, pool)
+        fitter = fitter_for(HGHSRegressor(basis="dissertation"), concrete.X_train, concrete.y_train, pool)
         table = all_scores(Scorer(fitter, Rules(0.05)))
     second, best = sorted((one for one in table.values() if one.admissible), key=lambda one: one.score)[-2:]
     assert set(fitter.table.names(best.subset)) == {"Cement", "BlastFurnaceSlag", "Water", "Age"}
