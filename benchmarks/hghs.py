@@ -71,7 +71,8 @@ def seeds():
     scores = [
         HGHSClassifier(certify=False, random_state=s, verbose=False).fit(X, y).best_score_ for s in range(10)
     ]
-    print(f"Credit, no proof: {np.isclose(scores, 0.167232, 0, 1e-6).sum()} of 10 seeds reach 0.167232.")
+    best = HGHSClassifier(verbose=False).fit(X, y).best_score_
+    print(f"Credit, no proof: {np.isclose(scores, best, 0, 1e-6).sum()} of 10 seeds reach {best:.6f}.")
     spurious = complete = 0
     for seed in range(100):
         rng = np.random.default_rng(1000 + seed)

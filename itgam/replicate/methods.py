@@ -62,7 +62,7 @@ def compare_methods(study: Study, name: str, split: Split) -> tuple[list[Claim],
     ]
     metric = "AUC" if "auc" in table else "squared correlation"
     caption = (
-        f"Test {metric} of each method, trained on {len(split.y_train):,} rows, with HGHS at its defaults. "
+        f"Test {metric} of each method, trained on {len(split.y_train):,} rows, on the dissertation's basis. "
         '"n concurve" counts features with concurvity above 0.5, and "against hghs" is from a paired 95% '
         "bootstrap interval. The published seconds are from another machine."
     )
