@@ -28,23 +28,18 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
         )
     table, frame = training.table, training.frame(model.columns)
     values = [term.source.encode(frame) for term in model.terms]
-    gam_eta = (
-        table.offset
-        + model.intercept
-        + sum(term.effect(x) for term, x in zip(model.terms, values, strict=True))
-    )
+    parts = [term.effect(x) for term, x in zip(model.terms, values, strict=True)]
+    gam_eta = table.offset + model.intercept + sum(parts)
     residuals, working = table.family.linearise(table.y, gam_eta, table.weights, model.shape)
     # The formula is that of the average group.
     places = [i for i, term in enumerate(model.terms) if not term.kind.is_grouping]
     pieces = [piece_for(model, i, values[i], residuals, working, max_terms) for i in places]
     blocks = [piece.columns(frame) for piece in pieces]
-    known = table.offset + sum(
-        t.effect(x) for t, x in zip(model.terms, values, strict=True) if t.kind.is_grouping
-    )
+    known = table.offset + sum(part for i, part in enumerate(parts) if i not in places)
     free = []
     for number, i in enumerate(places):
         if _keeps_its_shape(model.terms[i]):
-            pieces[number] = _matched(pieces[number], blocks[number], model.terms[i], values[i])
+            pieces[number] = _matched(pieces[number], blocks[number], model.terms[i], parts[i])
             known = known + blocks[number] @ pieces[number].weights
         else:
             free.append(number)
@@ -80,12 +75,12 @@ def _keeps_its_shape(term: FittedTerm) -> bool:
     return bool(term.kind.direction or (term.kind.is_categorical and term.basis.penalties))
 
 
-def _matched(piece: Piece, block: Floats, term: FittedTerm, x: Floats) -> Piece:
+def _matched(piece: Piece, block: Floats, term: FittedTerm, effect: Floats) -> Piece:
     """The piece with weights that give the term's own effect, but for a constant. A curve keeps its own."""
     n_kept = 0 if term.kind.is_categorical else len(piece.formula.total.terms)
     kept = np.array(piece.weights[:n_kept])
-    columns = np.column_stack([np.ones(len(x)), block[:, n_kept:]])
-    rest = np.linalg.lstsq(columns, term.effect(x) - block[:, :n_kept] @ kept)[0][1:]
+    columns = np.column_stack([np.ones(len(effect)), block[:, n_kept:]])
+    rest = np.linalg.lstsq(columns, effect - block[:, :n_kept] @ kept)[0][1:]
     return piece.with_weights(np.r_[kept, rest])
 
 
