@@ -46,7 +46,7 @@ def wait_for_any(client: Any, tasks: list[Future[Any]], keys: set[Any], timeout:
 async def describe_workers(client: Any) -> dict[str, dict[str, Any]]:
     """What the scheduler knows of each worker, by its address."""
     try:
-        identity = await asyncio.wait_for(client.scheduler.identity(n_workers=-1), _SCHEDULER_SECONDS)
+        identity = await asyncio.wait_for(client.scheduler.identity(), _SCHEDULER_SECONDS)
     except OSError:  # which includes a time-out
         raise SetupError("The Dask scheduler no longer answers. Check that it is running.") from None
     return identity["workers"]

@@ -14,6 +14,7 @@ from itgam.arrays import Floats
 from itgam.data import times
 from itgam.data.identifiers import looks_like_row_numbers
 from itgam.data.remarks import declared_numeric, written_unit
+from itgam.data.text import TEXT, fullmatch
 from itgam.errors import InputError
 from itgam.schema import stored
 
@@ -285,7 +286,7 @@ def are_codes(cells: pd.Series, is_text: bool) -> bool:
     if padded.empty:
         return False
     is_digits = cells.str.isdecimal()
-    if cells[~is_digits].str.fullmatch(r"[-+]?[\d.,]*\d").any():
+    if fullmatch(cells[~is_digits], r"[-+]?[\d.,]*\d").any():
         return False
     # A single 07 among 5 and 12 is a way of typing 7.
     return len(padded) > 1 or bool(len(padded.iloc[0]) <= cells[is_digits].str.len().min())
@@ -354,7 +355,7 @@ def _kind(values: pd.Series) -> Kind:
     is_date = times.is_iso_date(cells)
     if is_date.any() and (is_date.all() or words_are_slips(counts.to_numpy(), is_date)):
         return "date"
-    if content == "string" and are_codes(values.dropna().astype("str"), is_text=True):
+    if content == "string" and are_codes(values.dropna().astype(TEXT), is_text=True):
         return "category"
     is_numeral = np.isfinite(_parsed(cells))
     return "number" if words_are_slips(counts.to_numpy(), is_numeral) else "category"

@@ -4,6 +4,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from itgam.arrays import Bools
+from itgam.data.text import TEXT, fullmatch
 
 DAY = pd.Timedelta(days=1)
 EPOCH = pd.Timestamp(0, tz="UTC")
@@ -32,18 +33,18 @@ def holds_durations(values: pd.Series) -> bool:
 
 def is_duration(cells: pd.Series) -> pd.Series:
     """Which cells of a text column have the shape of a duration."""
-    return cells.astype("str").str.fullmatch(_DURATION)
+    return fullmatch(cells, _DURATION)
 
 
 def is_iso_date(cells: pd.Series) -> Bools:
     """Which cells are like 2024-01-31. As 2011-12 may be a season, it counts only if all are months."""
-    text = cells.astype("str")
-    return (text.str.fullmatch(_ISO_DATE) | text.str.fullmatch(_ISO_MONTH).all()).to_numpy()
+    text = cells.astype(TEXT)
+    return (fullmatch(text, _ISO_DATE) | fullmatch(text, _ISO_MONTH).all()).to_numpy()
 
 
 def as_durations(values: pd.Series) -> pd.Series:
     """A column that `holds_durations` accepts, as timedelta64."""
-    return values if values.dtype.kind == "m" else pd.to_timedelta(values.astype("str"))
+    return values if values.dtype.kind == "m" else pd.to_timedelta(values.astype(TEXT))
 
 
 def as_timestamps(values: pd.Series) -> pd.Series:
@@ -58,4 +59,4 @@ def has_zone(values: pd.Series) -> Bools:
     if values.dtype.kind == "M":
         first = next(iter(values.dropna()), None)
         return values.notna().to_numpy() & (getattr(first, "tzinfo", None) is not None)
-    return values.astype("str").str.contains(_ZONE, case=False).to_numpy()
+    return values.astype(TEXT).str.contains(_ZONE, case=False, na=False).to_numpy()

@@ -19,6 +19,10 @@ _HOW_TO_INSTALL = (
     "Fitting a GAM needs R, its package mgcv, and rpy2. "
     "Install them with `conda install -c conda-forge r-base r-mgcv rpy2`."
 )
+# By mgcv's change log, 1.9-0 corrects multinom's variances and a memory error in cox.ph.
+_LEAST_MGCV = "1.9-0"
+# The fitters that came later, with the version that brought each and what itgam fits with it.
+_LATER_FITTERS = {"scasm": ("1.9-4", "A monotone curve")}
 
 # R is not thread-safe, and a worker that someone else started may have several threads.
 _r_thread = ThreadPoolExecutor(1, thread_name_prefix="R")
@@ -74,14 +78,27 @@ def _rinterface() -> Any:
         rinterface.evalr("library(stats); library(mgcv)")
     except Exception as error:
         raise SetupError(f"R or mgcv did not start: {str(error).strip()}. {_HOW_TO_INSTALL}") from None
+    _require_mgcv(rinterface, _LEAST_MGCV, "itgam")
     for script in files("itgam.r_scripts").iterdir():
         if script.name.endswith(".R"):
             rinterface.evalr(script.read_text("utf-8"))
     return rinterface
 
 
+def _require_mgcv(r: Any, least: str, user: str) -> None:
+    if r.evalr(f'packageVersion("mgcv") < "{least}"')[0]:
+        found, folder = r.evalr('c(packageDescription("mgcv")$Version, find.package("mgcv"))')
+        raise SetupError(
+            f"{user} needs mgcv {least} or later, and R found mgcv {found} in {folder}. Update it with "
+            '`conda update -c conda-forge r-mgcv`, or in R with `install.packages("mgcv")`, and restart '
+            "Python."
+        )
+
+
 def _call(function: str, arguments: dict[str, Any]) -> dict[str, Any]:
     r = _rinterface()
+    if arguments.get("fitter") in _LATER_FITTERS:
+        _require_mgcv(r, *_LATER_FITTERS[arguments["fitter"]])
     try:
         result = r.globalenv[function](**{name: _to_r(r, value) for name, value in arguments.items()})
     except r.embedded.RRuntimeError as error:

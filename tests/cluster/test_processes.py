@@ -173,3 +173,27 @@ def test_a_missing_r_is_reported_before_anything_starts(tmp_path):
     first, second = out.splitlines()
     assert "R is not there" in first and "rpy2 is not installed" in second
     assert "conda install" in first and "conda install" in second
+
+
+def test_an_old_mgcv_is_refused_with_the_version_needed(tmp_path):
+    script = start(
+        tmp_path,
+        """
+        from itgam.errors import SetupError
+        from itgam.rbridge import session
+
+        session._LATER_FITTERS["scasm"] = ("1.100-0", "A monotone curve")  # later as a version, not as text
+        for session._LEAST_MGCV in ("99.0-0", "1.9-0"):
+            try:
+                print(*session.call("versions")["mgcv"])
+                session.call("fit_gam", fitter="scasm")
+            except SetupError as error:
+                print(error)
+        """,
+    )
+    out, err = script.communicate(timeout=60)
+    assert script.returncode == 0, err
+    at_start, version, monotone = out.splitlines()
+    assert at_start.startswith("itgam needs mgcv 99.0-0 or later") and "install.packages" in at_start
+    assert monotone.startswith("A monotone curve needs mgcv 1.100-0 or later")
+    assert f"found mgcv {version} in" in monotone

@@ -16,6 +16,7 @@ import pytest
 import xlwt
 
 from itgam.data.reading import read_table
+from itgam.data.text import TEXT
 from itgam.errors import InputError
 
 
@@ -53,7 +54,7 @@ def spelled(name, spell, **options):
 
 
 def with_cell(name, text, row=6):
-    table = TABLE.astype(str)
+    table = TABLE.astype(TEXT)
     table.loc[row, name] = text
     return table.to_csv(index=False)
 
@@ -176,7 +177,7 @@ def in_r(call):
 FILES = {
     "plain.xlsx": lambda path: TABLE.to_excel(path, index=False),
     "index.xlsx": TABLE.to_excel,
-    "text.xlsx": lambda path: TABLE.astype(str).to_excel(path, index=False),
+    "text.xlsx": lambda path: TABLE.astype(TEXT).to_excel(path, index=False),
     "titled.xlsx": titled_workbook,
     "old.xls": old_workbook,
     "plain.ods": lambda path: TABLE.to_excel(path, index=False, startrow=2, startcol=1),

@@ -1,5 +1,6 @@
 """Files that store types, written by R, pyreadstat and Arrow themselves."""
 
+import sys
 import zipfile
 from datetime import date, time
 from decimal import Decimal
@@ -11,7 +12,7 @@ import pytest
 
 from itgam.data.columns import Column, describe_columns
 from itgam.data.reading import read_table
-from itgam.errors import InputError
+from itgam.errors import InputError, SetupError
 from tests.literal import run_r
 
 R_FILES = """
@@ -172,3 +173,11 @@ def test_a_choice_of_files_in_an_archive(tmp_path):
     with pytest.raises(InputError, match="holds 2 files"):
         read_table(path)
     assert list(read_table(path, sheet="data/test.parquet").x) == [3]
+
+
+@pytest.mark.parametrize(("name", "package"), [("table.sav", "pyreadstat"), ("table.ods", "python_calamine")])
+def test_a_reader_that_is_not_installed_is_named_with_its_extra(name, package, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, package, None)
+    (tmp_path / name).touch()
+    with pytest.raises(SetupError, match=f"extra 'formats'.*pip install {package}"):
+        read_table(tmp_path / name)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from itgam.data.reading import read_table
+from itgam.data.text import TEXT
 from itgam.data.writing import write_table
 
 
@@ -22,5 +23,5 @@ def test_a_written_table_reads_back_exactly(tmp_path):
     frame = pd.DataFrame({"=A1": labels, "x": random.normal(size=60) * 10.0 ** random.integers(-30, 30, 60)})
     write_table(frame, tmp_path / "out.csv")
     pd.testing.assert_frame_equal(
-        read_table(tmp_path / "out.csv").reset_index(drop=True), frame, check_exact=True
+        read_table(tmp_path / "out.csv").reset_index(drop=True), frame.astype({"=A1": TEXT}), check_exact=True
     )

@@ -12,6 +12,7 @@ from itgam.data.reading.numbers import Numerals, without_text_guard
 from itgam.data.reading.options import Options
 from itgam.data.reading.raw import RawTable
 from itgam.data.remarks import add_remarks
+from itgam.data.text import TEXT
 from itgam.data.times import as_durations, holds_durations, is_duration
 from itgam.errors import InputError
 
@@ -43,7 +44,7 @@ def converted_table(raw: RawTable, options: Options) -> pd.DataFrame:
         columns[name] = cells
         if kinds.get(name) == "category":
             columns[name] = _as_category(cells, known.get(name), options)
-        elif cells.dtype == "str" or name in options.numeric:
+        elif cells.dtype == TEXT or name in options.numeric:
             texts[name] = _TextColumn(_as_text(cells), kinds.get(name), known.get(name), raw)
     # A file is written in one convention, so one column's 2,5 or 31/01 settles another's 1,234 or 01/02.
     marks = {mark for text in texts.values() for mark in text.marks}
@@ -190,7 +191,7 @@ def _with_value_labels(
     """Codes as a category, in their own order. Where only some have labels, the column is a measurement."""
     present = sorted(codes.dropna().unique())
     labelled = [code for code in present if code in labels]
-    if kind == "category" or (kind is None and (labelled == present or codes.dtype == "str")):
+    if kind == "category" or (kind is None and (labelled == present or codes.dtype == TEXT)):
         levels = {code: labels.get(code) or label(code) for code in present}
         return codes.map(levels).astype(pd.CategoricalDtype(list(dict.fromkeys(levels.values()))))
     if labelled and kind is None:
@@ -227,6 +228,6 @@ def _check_unit(values: pd.Series, unit: str, known: Column, options: Options) -
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
-    if cells.dtype == "str":
+    if cells.dtype == TEXT:
         return cells
-    return cells.astype(object).map(label, na_action="ignore").astype("str")
+    return cells.astype(object).map(label, na_action="ignore").astype(TEXT)

@@ -4,6 +4,7 @@ import pandas as pd
 
 from itgam.data.columns import first_cell, is_zoned, stray_word
 from itgam.data.reading.options import Options
+from itgam.data.text import fullmatch
 from itgam.errors import InputError
 
 _MONTH = (
@@ -24,7 +25,7 @@ _NUMERIC_PARTS = r"^(\d\d?)(?:[-/]|\. ?)(\d\d?)(?:[-/]|\. ?)(\d+)(.*)$"
 
 def is_date(cells: pd.Series) -> pd.Series:
     """Which cells of a text column have the shape of a date."""
-    return cells.str.fullmatch(rf"(?:{_YEAR_LAST}|{_YEAR_FIRST_OR_NAMED_MONTH}){_TIME}", case=False)
+    return fullmatch(cells, rf"(?:{_YEAR_LAST}|{_YEAR_FIRST_OR_NAMED_MONTH}){_TIME}", case=False)
 
 
 def proven_orders(cells: pd.Series) -> set[bool]:

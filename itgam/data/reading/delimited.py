@@ -16,6 +16,7 @@ from bs4 import UnicodeDammit
 from itgam.data.reading.layout import find_table
 from itgam.data.reading.options import Options
 from itgam.data.reading.raw import RawTable
+from itgam.data.text import TEXT
 from itgam.errors import InputError
 
 ROWS = pa.list_(pa.large_string())
@@ -94,7 +95,7 @@ def text_grid(rows: pa.Array) -> pd.DataFrame:
     cells = pc.list_flatten(rows)
     starts = lengths.cumsum() - lengths
     columns = (cells.take(pa.array(starts + j, mask=lengths <= j)) for j in range(width))
-    grid = {j: pd.array(pc.utf8_trim(column, _PADDING), dtype="str") for j, column in enumerate(columns)}
+    grid = {j: pd.array(pc.utf8_trim(column, _PADDING), dtype=TEXT) for j, column in enumerate(columns)}
     return pd.DataFrame(grid, index=pd.RangeIndex(1, len(rows) + 1))
 
 

@@ -19,7 +19,7 @@ from itgam.data.reading.raw import RawTable
 from itgam.data.reading.rfiles import read_r
 from itgam.data.reading.typed import read_feather, read_parquet, read_statistical
 from itgam.data.reading.workbooks import read_other_workbook, read_xlsx
-from itgam.errors import InputError
+from itgam.errors import InputError, SetupError
 
 # A reader is given the file's content and its path, which tells its name and what lies beside it.
 Reader = Callable[[bytes, Path, Options], RawTable]
@@ -48,10 +48,10 @@ def read_file(path: Path, options: Options) -> RawTable:
     """The table in a file of any format, compressed or not. An unknown extension means delimited text."""
     content, suffix = path.read_bytes(), path.suffix.lower()
     if suffix in _DECOMPRESSORS:
-        with _damage_reported(f"a {suffix} file"):
+        with _failure_explained(f"a {suffix} file"):
             content, path = _DECOMPRESSORS[suffix](content), path.with_suffix("")
     elif suffix == ".zip":
-        with _damage_reported("a .zip file"):
+        with _failure_explained("a .zip file"):
             content, name, options = _unzipped(content, options)
         path = path.with_name(name)
     suffix = path.suffix.lower()
@@ -59,7 +59,7 @@ def read_file(path: Path, options: Options) -> RawTable:
         raise InputError(f"itgam does not read {suffix} files. Save the table as .csv or .xlsx.")
     for suffixes, (description, read) in _FORMATS.items():
         if suffix in suffixes:
-            with _damage_reported(description):
+            with _failure_explained(description):
                 return read(content, path, options)
     return read_delimited(content, options)
 
@@ -76,11 +76,16 @@ def _unzipped(content: bytes, options: Options) -> tuple[bytes, str, Options]:
 
 
 @contextmanager
-def _damage_reported(description: str) -> Iterator[None]:
+def _failure_explained(description: str) -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError, Warning):
         raise
+    except ModuleNotFoundError as error:
+        raise SetupError(
+            f"Reading this kind of file needs the package {error.name}, which comes with itgam's extra "
+            f"'formats'. Install it with `pip install {error.name}`, or save the table as .csv or .xlsx."
+        ) from None
     except Exception as error:
         # Each library has a dozen exceptions for a damaged file, with no base class in common.
         raise InputError(

@@ -6,6 +6,7 @@ import pandas as pd
 
 from itgam.data.reading.names import folded, match, tidy
 from itgam.data.reading.options import Options
+from itgam.data.text import TEXT, fullmatch
 
 # What programs write for a missing value. The letter case counts, because Na is sodium and Nan is a name.
 _ALWAYS_MISSING = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"]
@@ -40,11 +41,11 @@ def as_labels(cells: pd.Series, options: Options, merge: bool = True) -> pd.Seri
     Series of str
     """
     words = cells.mask(cells.isin(_ALWAYS_MISSING))
-    if (cells == "NA").any() and words.count() and words.dropna().str.fullmatch("[A-Z]{2}").all():
+    if (cells == "NA").any() and words.count() and fullmatch(words.dropna(), "[A-Z]{2}").all():
         options.note(f"Kept 'NA' in column {cells.name!r} as a label, as the others are two-letter codes.")
         words = words.mask(cells == "NA", cells)
     # `tidy` is slow on a million identifiers, so it gets only the labels with odd characters or spaces.
-    untidy = words[words.str.contains(r"[^ -~]|  |^[' ]| $")].unique()
+    untidy = words[words.str.contains(r"[^ -~]|  |^[' ]| $", na=False)].unique()
     words = _respelled(words, {word: tidy(word) for word in untidy})
     if not merge:
         return words
@@ -86,11 +87,11 @@ def as_levels(cells: pd.Series, levels: Sequence[str]) -> pd.Series:
         alike = [level for level, key in zip(levels, keys, strict=True) if key == _key(word)]
         return alike[0] if len(alike) == 1 else match(word, alike) or word
 
-    return cells.map({word: spelling(word) for word in cells.dropna().unique()}).astype("str")
+    return cells.map({word: spelling(word) for word in cells.dropna().unique()}).astype(TEXT)
 
 
 def _respelled(cells: pd.Series, spellings: dict[str, str]) -> pd.Series:
-    return cells.map(spellings).astype("str").fillna(cells) if spellings else cells
+    return cells.map(spellings).astype(TEXT).fillna(cells) if spellings else cells
 
 
 def _key(word: str) -> str:

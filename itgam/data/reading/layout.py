@@ -9,6 +9,7 @@ from itgam.data.reading.labels import without_gaps
 from itgam.data.reading.names import folded, tidy
 from itgam.data.reading.numbers import UNIT
 from itgam.data.reading.options import Options
+from itgam.data.text import TEXT, fullmatch
 from itgam.errors import InputError
 
 _NUMERAL = r"[-+]?[.,]?\d[\d.,/:\- ]*(?:[eE][-+]?\d+)?"
@@ -76,7 +77,7 @@ def without_sums(table: pd.DataFrame, options: Options) -> pd.DataFrame:
 
 
 def _is_numeral(cells: pd.Series) -> pd.Series:
-    return cells.astype("str").str.fullmatch(_NUMERAL)
+    return fullmatch(cells, _NUMERAL)
 
 
 def _header_row(head: pd.DataFrame) -> int:
@@ -119,10 +120,10 @@ def _is_units_row(head: pd.DataFrame) -> bool:
     if first.str.contains(r"^\W{0,3}\d").any():
         return False
     is_numeric = head.iloc[1:].apply(_is_numeral).mean() > 0.5
-    words = without_gaps(first[is_numeric[first.index]].astype("str"))
-    is_plain_unit = words.str.fullmatch(rf"{UNIT}|\(.+\)|\[.+\]")
+    words = without_gaps(first[is_numeric[first.index]].astype(TEXT))
+    is_plain_unit = fullmatch(words, rf"{UNIT}|\(.+\)|\[.+\]")
     # One unknown word, such as "pending", may be a slip in a row of data. Two different words are units.
-    return words.nunique() > 1 or bool(is_plain_unit.any() or first.str.fullmatch("[-–—:]+").all())
+    return words.nunique() > 1 or bool(is_plain_unit.any() or fullmatch(first, "[-–—:]+").all())
 
 
 def _without_extras(body: pd.DataFrame, header: pd.Series, options: Options) -> pd.DataFrame:
@@ -133,7 +134,7 @@ def _without_extras(body: pd.DataFrame, header: pd.Series, options: Options) -> 
     suspects = body[body[named.index[0]] == named.iloc[0]]
     repeats = suspects[(suspects[named.index] == named).all(axis=1)]
     _note_rows(repeats, "repeating the column names", options)
-    is_comment = body.iloc[:, 0].str.startswith("# ") & (body.notna().sum(axis=1) == 1)
+    is_comment = body.iloc[:, 0].str.startswith("# ", na=False) & (body.notna().sum(axis=1) == 1)
     _note_rows(body[is_comment], "as a comment", options)
     body = body.drop(index=repeats.index.union(body.index[is_comment]))
     end = len(body)
@@ -142,7 +143,7 @@ def _without_extras(body: pd.DataFrame, header: pd.Series, options: Options) -> 
     _note_rows(body.iloc[end:], "below the table", options)
     body, footer = body.iloc[:end], body.iloc[end:]
     if any(_SUMMARY.fullmatch(row.dropna().iloc[0]) for _, row in footer.iterrows()):
-        labels = body.apply(lambda cells: cells.str.fullmatch(r"(?i)sub-? ?total.*|.+ total"))
+        labels = body.apply(lambda cells: fullmatch(cells, r"sub-? ?total.*|.+ total", case=False))
         _note_rows(body[labels.any(axis=1)], "as a subtotal", options)
         body = body[~labels.any(axis=1)]
     return body
@@ -180,7 +181,7 @@ def _check_lengths(grid: pd.DataFrame, lengths: pd.Series, header_length: int, n
 def _named_columns(body: pd.DataFrame, header: pd.Series, options: Options) -> tuple[pd.DataFrame, list[str]]:
     first = body.iloc[:, 0]
     if header.iloc[0] in _INDEX_NAMES and len(header) > 1 and first.notna().all():
-        is_row_name = first.is_unique and not first.str.fullmatch(r"-?\d*[.,]\d+").any()
+        is_row_name = first.is_unique and not fullmatch(first, r"-?\d*[.,]\d+").any()
         if is_row_name or first.str.isdigit().all():
             options.note("Left out the first column, which has no name and holds row numbers or row names.")
             body, header = body.iloc[:, 1:], header.iloc[1:]

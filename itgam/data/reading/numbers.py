@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from itgam.data.columns import first_cell
 from itgam.data.reading.options import Options
+from itgam.data.text import fullmatch
 from itgam.errors import InputError
 
 UNIT = r"(?:[A-Z]{0,2}\$|[%€£¥₹₩₽₺]|USD|EUR|GBP|CHF|HUF|JPY|Ft|zł|Kč|kr\.?)"
@@ -56,14 +57,14 @@ class Numerals:
         self._plain = _floats(cells) if self._plain_mark == "." else _comma_floats(cells)
         if self._plain is None:
             self._bare, self._units = _undecorated(cells, known_unit)
-            fits = {mark: self._bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()}
+            fits = {mark: fullmatch(self._bare, pattern) for mark, pattern in _PATTERNS.items()}
             self.is_value = fits["."] | fits[","]
             self._proofs = {".": fits["."] & ~fits[","], ",": fits[","] & ~fits["."]}
         else:
             self.is_value = pd.Series(True, index=cells.index)
             # One cell is proof enough, and it is nearly always among the first.
-            proofs = ~marked.iloc[:100].str.fullmatch(_AMBIGUOUS)
-            self._proofs = {self._plain_mark: proofs if proofs.any() else ~marked.str.fullmatch(_AMBIGUOUS)}
+            proofs = ~fullmatch(marked.iloc[:100], _AMBIGUOUS)
+            self._proofs = {self._plain_mark: proofs if proofs.any() else ~fullmatch(marked, _AMBIGUOUS)}
         self.marks = {mark for mark, proofs in self._proofs.items() if proofs.any()}
 
     def values(self, elsewhere: set[str], points_are_decimal: bool, options: Options) -> pd.Series:
@@ -127,7 +128,7 @@ class Numerals:
 
 def without_text_guard(cells: pd.Series) -> pd.Series:
     """Cells without the marks in ``="012"`` and ``'012``, which make a spreadsheet keep digits as text."""
-    if not cells.str.startswith(("=", "'")).any():
+    if not cells.str.startswith(("=", "'"), na=False).any():
         return cells
     return cells.str.replace(r"""^="(.*)"$|^'(.*)""", r"\1\2", regex=True)
 

@@ -18,7 +18,9 @@ _COMPRESSIONS: dict[bytes, Callable[[bytes], bytes]] = {
     b"\xfd7zXZ": lzma.decompress,
 }
 # The codes of R's serialization format, in the lowest byte of an object's flags.
-_WEAK_REFERENCE, _RAW, _PERSISTENT, _PACKAGE, _BASE_NAMESPACE, _UNBOUND = 23, 24, 247, 248, 250, 252
+_WEAK_REFERENCE, _RAW, _BASE_NAMESPACE, _UNBOUND = 23, 24, 250, 252
+_NAMED_ENVIRONMENTS = (247, 248, 249)  # a persistent one, a package and a namespace: each is a list of names
+_STEPPED_OVER = (_WEAK_REFERENCE, _RAW, _BASE_NAMESPACE, _UNBOUND, *_NAMED_ENVIRONMENTS)
 _HAS_ATTRIBUTES = 1 << 9
 
 
@@ -42,24 +44,17 @@ class _Parser(ParserXDR):
         code = flags & 0xFF
         # Within bytecode the caller has read the type, and unless it is 0 what follows is no word of flags.
         is_in_bytecode = options.get("info_int") not in (None, 0, code)
-        if is_in_bytecode or code not in (
-            _WEAK_REFERENCE,
-            _RAW,
-            _PERSISTENT,
-            _PACKAGE,
-            _BASE_NAMESPACE,
-            _UNBOUND,
-        ):
+        if is_in_bytecode or code not in _STEPPED_OVER:
             self.file.seek(start)
             return super().parse_R_object(references, *args, **options)
         nothing = RObject(RObjectInfo(RObjectType.NILVALUE, False, False, False, 0, 0), None, None)
         if code == _RAW:
             self.file.read(self.parse_int())
-        if code in (_PERSISTENT, _PACKAGE):
+        if code in _NAMED_ENVIRONMENTS:
             self.parse_int()
             for _ in range(self.parse_int()):
                 self.parse_R_object(references)
-        if code in (_WEAK_REFERENCE, _PERSISTENT, _PACKAGE):
+        if code in (_WEAK_REFERENCE, *_NAMED_ENVIRONMENTS):
             references.append(nothing)
         if flags & _HAS_ATTRIBUTES:
             self.parse_R_object(references)

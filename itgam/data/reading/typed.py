@@ -7,23 +7,23 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pyreadstat
 from pandas.api.types import infer_dtype, is_scalar
 
 from itgam.data.frames import check_distinct
 from itgam.data.reading.names import tidy
 from itgam.data.reading.options import Options
 from itgam.data.reading.raw import RawTable
+from itgam.data.text import TEXT
 from itgam.data.times import as_durations, as_timestamps, holds_dates, holds_durations
 from itgam.errors import InputError
 
 _STATISTICAL_READERS = {
-    ".dta": pyreadstat.read_dta,
-    ".sav": pyreadstat.read_sav,
-    ".zsav": pyreadstat.read_sav,
-    ".por": pyreadstat.read_por,
-    ".sas7bdat": pyreadstat.read_sas7bdat,
-    ".xpt": pyreadstat.read_xport,
+    ".dta": "read_dta",
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".por": "read_por",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
 }
 
 
@@ -39,9 +39,11 @@ def read_feather(content: bytes, path: Path, options: Options) -> RawTable:
 
 def read_statistical(content: bytes, path: Path, options: Options) -> RawTable:
     """The table in a Stata, SPSS or SAS file, with its value labels. Codes declared missing are missing."""
+    import pyreadstat
+
     suffix = path.suffix.lower()
     encoding = {"encoding": options.encoding} if options.encoding else {}
-    table, metadata = _STATISTICAL_READERS[suffix](io.BytesIO(content), **encoding)
+    table, metadata = getattr(pyreadstat, _STATISTICAL_READERS[suffix])(io.BytesIO(content), **encoding)
     label_sets = _sas_label_sets(path) if suffix in (".sas7bdat", ".xpt") else metadata.value_labels
     value_labels = {
         name: label_sets[label_set]
@@ -73,7 +75,7 @@ def from_typed_columns(
 def _in_usual_type(values: pd.Series) -> pd.Series:
     content = infer_dtype(values)
     if content == "string":
-        return values.astype("str").str.strip().replace("", None)
+        return values.astype(TEXT).str.strip().replace("", None)
     if content == "decimal":
         return values.astype(float)
     if holds_durations(values):
@@ -92,6 +94,8 @@ def _from_arrow(arrow_table: pa.Table, options: Options) -> RawTable:
 
 def _sas_label_sets(path: Path) -> Mapping[str, Mapping[object, str]]:
     """SAS keeps value labels in a catalog beside the table, under the table's name or as ``formats``."""
+    import pyreadstat
+
     for catalog in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
         if catalog.is_file():
             return pyreadstat.read_sas7bcat(catalog)[1].value_labels

@@ -17,7 +17,6 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 from openpyxl.worksheet.worksheet import Worksheet
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from itgam.data.columns import label
 from itgam.data.reading.delimited import ROWS, text_grid
@@ -57,6 +56,8 @@ def read_xlsx(content: bytes, path: Path, options: Options) -> RawTable:
 
 def read_other_workbook(content: bytes, path: Path, options: Options) -> RawTable:
     """An .xls, .xlsb or .ods file, through calamine."""
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     shapes = {name: (sheet.height, sheet.width) for name, sheet in sheets.items()}
