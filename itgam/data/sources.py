@@ -52,7 +52,7 @@ class Pair:
 class Confined:
     """A numeric feature that is held between two ends, or that `wraps` around from one to the other."""
 
-    inner: Column | Product
+    inner: "Source"
     low: float
     high: float
     wraps: bool
@@ -65,12 +65,11 @@ class Confined:
     def columns(self) -> tuple[Column, ...]:
         return self.inner.columns
 
-    @property
-    def as_column(self) -> Column:
-        return Column(self.name, "number")
-
     def encode(self, frame: pd.DataFrame, strict: bool = True) -> Floats:
-        x = self.inner.encode(frame, strict)
+        return self.of(self.inner.encode(frame, strict))
+
+    def of(self, x: Floats) -> Floats:
+        """Its values, from those of the inner feature."""
         return (
             self.low + (x - self.low) % (self.high - self.low) if self.wraps else x.clip(self.low, self.high)
         )

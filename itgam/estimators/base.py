@@ -222,7 +222,7 @@ class BaseGAM(BaseEstimator):
         check_is_fitted(self)
         return draw(self, kind, X, y)
 
-    def to_formula(self, X_test: Any = None, y_test: Any = None, *, max_terms: int = 3) -> "GAMFormula":
+    def to_formula(self, X_test: Any = None, y_test: Any = None, *, max_terms: int = 12) -> "GAMFormula":
         """Replace each smooth by the shortest expression that follows it, and refit the weights.
 
         Parameters
@@ -230,7 +230,7 @@ class BaseGAM(BaseEstimator):
         X_test, y_test : optional
             Held-out rows on which to measure what the formula loses.
         max_terms : int
-            The most terms for one smooth.
+            The most terms for one curve. A surface may have twice as many.
         """
         from itgam.hybrid.distil import distil
 

@@ -13,7 +13,7 @@ from itgam.export.language import Language, Program
 from itgam.export.outputs import outputs_of
 from itgam.export.r import R
 from itgam.export.refit import refit_script
-from itgam.export.sources import has_gap, value_of, wrapped
+from itgam.export.sources import by_level, has_gap, value_of, wrapped
 from itgam.export.thinning import thinned
 from itgam.gam.adaptive.scales import Curve
 from itgam.gam.basis import Basis, Lookup
@@ -88,14 +88,9 @@ class _Writer:
         return language.cases(cases, self._curve(term, effect, x))
 
     def _levels(self, term: FittedTerm, effect: Basis) -> str:
-        language, source, codes = self.language, term.source, term.kind.grid(term.basis, 0)
-        values = effect(codes)[:, 0]
-        if isinstance(source, Column) and source.kind == "category":
-            levels = [source.levels[int(code)] for code in codes]
-            return language.lookup(source, dict(zip(levels, values, strict=True)), self.novel)
-        x = value_of(source, language)
-        cases = [(language.equal(x, c), language.number(v)) for c, v in zip(codes, values, strict=True)]
-        return language.cases(cases, self.novel)
+        codes = term.kind.grid(term.basis, 0)
+        values = dict(zip(codes, effect(codes)[:, 0], strict=True))
+        return by_level(term.source, values, self.novel, self.language)
 
     def _tensor(self, term: FittedTerm, tensor: Tensor) -> str:
         """A sum of products of curves, or with a factor the curve of the row's level."""

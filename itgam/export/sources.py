@@ -1,20 +1,24 @@
 """A feature's values, from the input columns."""
 
+from collections.abc import Mapping
+
 from itgam.data.columns import Column
 from itgam.data.date_parts import DatePart
 from itgam.data.products import Product
 from itgam.data.sources import Confined, Pair, Source
 from itgam.errors import InputError
+from itgam.export.expressions import translated
 from itgam.export.language import Language
+from itgam.hybrid.pieces import derived_expression, is_derived
 
 
 def value_of(source: Source, language: Language) -> str:
     """The expression of a numeric feature, for rows in which it has no gap."""
     if isinstance(source, Column):
         return language.variable(source)
-    if isinstance(source, Product):
-        above, below = (map(language.variable, side) for side in (source.above, source.below))
-        return f"({' / '.join([' * '.join(above), *below])})"
+    if is_derived(source):
+        symbols = {column.name: language.variable(column) for column in source.columns}
+        return translated(derived_expression(source), symbols, language)
     if isinstance(source, DatePart):
         (per_day, start, length), days = source.cycle, language.variable(source.column)
         days = language.call("floor", days) if source.kind == "category" else days
@@ -31,6 +35,16 @@ def value_of(source: Source, language: Language) -> str:
             return wrapped(x, source.low, source.high, language)
         return language.call("min", language.call("max", x, low), high)
     raise InputError(f"The feature {source.name!r} is of a kind that cannot be exported. Fit without it.")
+
+
+def by_level(source: Source, values: Mapping[float, float], otherwise: str, language: Language) -> str:
+    """The value of a row's level, from those of the levels' codes."""
+    if isinstance(source, Column) and source.kind == "category":
+        return language.lookup(source, {source.levels[int(code)]: values[code] for code in values}, otherwise)
+    x = value_of(source, language)
+    return language.cases(
+        [(language.equal(x, code), language.number(values[code])) for code in values], otherwise
+    )
 
 
 def wrapped(x: str, start: float, end: float, language: Language) -> str:

@@ -18,6 +18,11 @@ def is_missing(x: Floats) -> Bools:
     return np.isnan(x) if x.ndim == 1 else np.isnan(x).any(axis=1)
 
 
+def is_far(x: Floats, low: float, high: float) -> Bools:
+    """Which values lie far outside a training range."""
+    return np.abs(x - x.clip(low, high)) > _FAR * (high - low)
+
+
 class Functions(ABC):
     """Some functions of a feature."""
 
@@ -57,8 +62,7 @@ class Spline(Functions):
         return self.values.shape[1]
 
     def is_far(self, x: Floats) -> Bools:
-        low, high = self.knots[[0, -1]]
-        return np.abs(x - x.clip(low, high)) > _FAR * (high - low)
+        return is_far(x, self.knots[0], self.knots[-1])
 
     def __call__(self, x: Floats) -> Floats:
         inside = x.clip(self.knots[0], self.knots[-1])

@@ -1,6 +1,6 @@
 """Check a user's table once, and turn it into the arrays that every fit uses."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -52,14 +52,6 @@ class Training:
     n_dropped: int
     cautions: tuple[str, ...]
     assumptions: tuple[str, ...] = ()
-
-    def frame(self, columns: Collection[Column]) -> pd.DataFrame:
-        """Those of the columns that are features, at the table's rows."""
-        values = {feature.name: feature.values for feature in self.table.features}
-        decoded = {
-            column.name: column.decode(values[column.name]) for column in columns if column.name in values
-        }
-        return pd.DataFrame(decoded, pd.RangeIndex(self.table.n_rows))
 
     def with_products(self, products: Mapping[Product, Floats]) -> "Training":
         """The same rows with more features, given by their values at the table's rows."""

@@ -7,128 +7,125 @@ import pandas as pd
 from scipy.linalg import orth
 
 from itgam.arrays import Floats
-from itgam.data.remarks import add_remarks
-from itgam.errors import InputError
+from itgam.data.sources import shown_value
 from itgam.gam.algebra import spans
+from itgam.gam.basis import is_missing
 from itgam.gam.encoding import Training
 from itgam.gam.fisher_scoring import Target, fisher_scoring
 from itgam.gam.model import FittedGAM, FittedTerm
-from itgam.gam.table import Table
-from itgam.gam.tables import Z_95, effect_table
+from itgam.gam.tables import effect_table
+from itgam.hybrid.drafts import Draft, Drafter
 from itgam.hybrid.gam_formula import GAMFormula
-from itgam.hybrid.pieces import Piece, band, centred_on, distance, piece_for
+from itgam.hybrid.pieces import Piece
 from itgam.symtree.expression.rounding import digits_needed, rounded_number
+
+_POINTS = 200
+_COLUMNS = ["feature", "formula", "n_terms", "distance", "within_band", "loss", "follows", "held_within"]
 
 
 def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
-    """Find an expression for each term, and then refit all their weights together under the model's link."""
-    if pairs := [term.name for term in model.terms if term.kind.n_columns > 1]:
-        raise InputError(
-            f"A formula follows one column at a time, so {pairs[0]} has none. Use export() instead."
-        )
-    table, frame = training.table, training.frame(model.columns)
-    values = [term.source.encode(frame) for term in model.terms]
+    """Find an expression for each term, and then refit their weights together under the model's link."""
+    table, features = training.table, {feature.name: feature for feature in training.table.features}
+    values = [features[term.name].values for term in model.terms]
     parts = [term.effect(x) for term, x in zip(model.terms, values, strict=True)]
     gam_eta = table.offset + model.intercept + sum(parts)
-    residuals, working = table.family.linearise(table.y, gam_eta, table.weights, model.shape)
+    around_gam = Target(table.family, table.y, table.weights, gam_eta, model.shape)
     # The formula is that of the average group.
     places = [i for i, term in enumerate(model.terms) if not term.kind.is_grouping]
-    pieces = [piece_for(model, i, values[i], residuals, working, max_terms) for i in places]
-    blocks = [piece.columns(frame) for piece in pieces]
     known = table.offset + sum(part for i, part in enumerate(parts) if i not in places)
-    free = []
-    for number, i in enumerate(places):
-        if _keeps_its_shape(model.terms[i]):
-            pieces[number] = _matched(pieces[number], blocks[number], model.terms[i], parts[i])
-            known = known + blocks[number] @ pieces[number].weights
-        else:
-            free.append(number)
-    matrix = np.column_stack([np.ones(table.n_rows), *(blocks[number] for number in free)])
-    weights = _refitted(matrix, replace(table, offset=known), gam_eta, model.shape)
-    for number, span in zip(free, spans([blocks[number].shape[1] for number in free], start=1), strict=True):
-        pieces[number] = pieces[number].with_weights(weights[span])
-    digits = _digits(float(weights[0]), pieces, frame)
+    drafts = [Drafter(model, i, values[i], around_gam, max_terms).draft() for i in places]
+    if not model.is_strict:
+        drafts = [replace(draft, piece=replace(draft.piece, average=-draft.constant)) for draft in drafts]
+    values = [values[i] for i in places]
+    start = float(model.intercept) + sum(draft.constant for draft in drafts)
+    intercept, pieces = _refitted(start, drafts, values, around_gam._replace(offset=known))
+    digits = _digits(intercept, pieces, values)
     pieces = [piece.shown_with(digits) for piece in pieces]
-    rows, curves, effects = [], [], effect_table(model, 200)
-    for i, piece, block in zip(places, pieces, blocks, strict=True):
-        row, curve = _fidelity(model, i, piece, values[i], block @ piece.weights, effects)
-        rows.append(row)
-        curves.append(curve)
+    formula_eta = known + intercept + sum(map(Piece.at, pieces, values))
     scores = [
         {"rows": "training", "model": name}
         | table.family.metrics(table.y, table.family.link.inverse(eta), table.weights)
-        for name, eta in (("GAM", gam_eta), ("formula", known + matrix @ weights))
+        for name, eta in (("GAM", gam_eta), ("formula", formula_eta))
     ]
-    columns = ["feature", "formula", "n_terms", "distance", "within_band", "follows"]
+    effects, each = effect_table(model, _POINTS), list(zip(places, drafts, pieces, strict=True))
+    curves = [_with_formula(effects, model.terms[i], draft, piece) for i, draft, piece in each]
     return GAMFormula(
         model.response,
-        float(weights[0]),
+        intercept,
         tuple(pieces),
-        pd.DataFrame(rows, columns=columns).set_index("feature"),
+        pd.DataFrame([_row(draft, piece) for _, draft, piece in each], columns=_COLUMNS).set_index("feature"),
         pd.DataFrame(scores),
         pd.concat(curves, ignore_index=True) if curves else effects,
     )
 
 
-def _keeps_its_shape(term: FittedTerm) -> bool:
-    """Whether a free refit would undo the order of a monotone effect, or the shrinkage of levels."""
-    return bool(term.kind.direction or (term.kind.is_categorical and term.basis.penalties))
+def _refitted(
+    intercept: float, drafts: list[Draft], values: list[Floats], target: Target
+) -> tuple[float, list[Piece]]:
+    """The likeliest intercept and pieces. A piece that would lose its shape keeps its weights."""
+    known = target.offset + intercept + sum(map(Piece.at, (draft.piece for draft in drafts), values))
+    # A formula's terms move about their means, so that codes, gaps and new levels keep the GAM's effects.
+    blocks, means = {}, {}
+    for i, draft in enumerate(drafts):
+        if draft.is_free:
+            columns = draft.piece.terms_at(values[i])
+            means[i] = columns[draft.is_ordinary].mean(axis=0)
+            blocks[i] = np.where(draft.is_ordinary[:, None], columns - means[i], 0)
+    while True:
+        matrix = np.hstack([np.zeros((len(target.y), 0)), *blocks.values()])
+        shift, changes = _glm(matrix, target._replace(offset=known))
+        pieces = [draft.piece for draft in drafts]
+        for i, span in zip(blocks, spans([block.shape[1] for block in blocks.values()]), strict=True):
+            pieces[i] = _changed(pieces[i], changes[span], float(means[i] @ changes[span]))
+            shift -= float(means[i] @ changes[span])
+        kept = {i: block for i, block in blocks.items() if drafts[i].keeps_shape(pieces[i])}
+        if len(kept) == len(blocks):
+            return intercept + shift, pieces
+        blocks = kept
 
 
-def _matched(piece: Piece, block: Floats, term: FittedTerm, effect: Floats) -> Piece:
-    """The piece with weights that give the term's own effect, but for a constant. A curve keeps its own."""
-    n_kept = 0 if term.kind.is_categorical else len(piece.formula.total.terms)
-    kept = np.array(piece.weights[:n_kept])
-    columns = np.column_stack([np.ones(len(effect)), block[:, n_kept:]])
-    rest = np.linalg.lstsq(columns, effect - block[:, :n_kept] @ kept)[0][1:]
-    return piece.with_weights(np.r_[kept, rest])
+def _changed(piece: Piece, changes: Floats, of_mean: float) -> Piece:
+    """The piece with its terms' weights changed. Its other values move with its mean."""
+    n_apart = len(piece.weights) - len(changes)
+    piece = piece.with_weights(piece.weights + np.r_[changes, np.full(n_apart, of_mean)])
+    return piece if piece.average is None else replace(piece, average=piece.average + of_mean)
 
 
-def _digits(intercept: float, pieces: list[Piece], frame: pd.DataFrame) -> int:
+def _glm(matrix: Floats, target: Target) -> tuple[float, Floats]:
+    """The intercept and weights of the generalised linear model on centred columns, from a start at 0."""
+    # A formula's terms can be nearly collinear, so the fit is made on orthonormal columns.
+    scales = np.linalg.norm(matrix, axis=0) + 1e-300
+    standard = matrix / scales
+    columns = orth(standard, 1e-10) if standard.size else standard
+    fit = fisher_scoring(target, columns, eta=np.zeros(len(matrix)), tolerance=1e-13)
+    return fit.intercept, np.linalg.lstsq(standard, columns @ fit.coefficients, 1e-10)[0] / scales
+
+
+def _digits(intercept: float, pieces: list[Piece], values: list[Floats]) -> int:
     """The significant digits with which the printed formula reproduces its linear predictor."""
 
     def values_at(digits: int) -> Floats:
-        printed = [piece.as_printed(digits) for piece in pieces]
-        start = np.full(len(frame), rounded_number(intercept, digits))
-        with np.errstate(all="ignore"):
-            return sum((piece.columns(frame) @ piece.weights for piece in printed), start)
+        printed = (piece.as_printed(digits) for piece in pieces)
+        return sum(map(Piece.at, printed, values), np.array([rounded_number(intercept, digits)]))
 
-    return digits_needed(values_at, float(values_at(17).std()))
-
-
-def _refitted(matrix: Floats, table: Table, eta: Floats, shape: Floats) -> Floats:
-    """The weights of the generalised linear model on `matrix`, by Fisher scoring from the GAM's `eta`."""
-    # A formula's terms can be nearly collinear, so the fit is made on orthonormal columns.
-    means, scales = matrix[:, 1:].mean(axis=0), np.linalg.norm(matrix[:, 1:], axis=0) + 1e-300
-    standard = (matrix[:, 1:] - means) / scales
-    columns = orth(standard) if standard.size else standard
-    target = Target(table.family, table.y, table.weights, table.offset, shape)
-    fit = fisher_scoring(target, columns, eta=eta - table.offset, tolerance=1e-13)
-    weights = np.linalg.lstsq(standard, columns @ fit.coefficients)[0] / scales
-    return np.r_[fit.intercept - means @ weights, weights]
+    full = values_at(17)
+    # A constant has no spread to measure its rounding against.
+    return digits_needed(values_at, float(full.std() if np.ptp(full) else abs(intercept)))
 
 
-def _fidelity(
-    model: FittedGAM, position: int, piece: Piece, x: Floats, fitted: Floats, effects: pd.DataFrame
-) -> tuple[tuple[object, ...], pd.DataFrame]:
-    """How closely a refitted piece follows its term over the training rows, and both on a grid."""
-    term, observed = model.terms[position], np.isfinite(x) & ~model.terms[position].basis.is_code(x)
-    effect, errors = term.effect(x[observed]), band(model, position, x[observed])
-    curve = centred_on(fitted[observed], effect, errors)
-    gap, within = distance(curve, effect, errors), np.mean(np.abs(curve - effect) <= Z_95 * errors)
-    grid = effects[effects["feature"] == term.name]
-    if not term.kind.is_categorical:
-        shift = (curve - fitted[observed])[0]
-        grid = grid.assign(formula=_along(piece, grid["x"].to_numpy()) + shift)
-    return (term.name, repr(piece.formula), piece.formula.n_terms, gap, float(within), gap <= 1), grid
+def _row(draft: Draft, piece: Piece) -> tuple[object, ...]:
+    fidelity, text = draft.fidelity(piece), piece.text(piece.formula.digits, clip=False)
+    ranges = ", ".join(
+        f"{shown_value(one.inner, one.low)} to {shown_value(one.inner, one.high)}" for one in piece.held
+    )
+    return piece.source.name, text, piece.formula.n_terms, *fidelity, fidelity.follows, ranges
 
 
-def _along(piece: Piece, x: Floats) -> Floats:
-    """A piece where its feature has the values `x`. Of a product's columns, all but the first are then 1."""
-    if piece.argument:
-        piece = replace(piece, source=piece.argument.as_column, argument=None)
-    first, *others = piece.source.columns
-    frame = pd.DataFrame({first.name: first.decode(x)} | {column.name: 1.0 for column in others})
-    # These stand-in values may lie far outside a column's range, and are no percentages that lost their sign.
-    add_remarks(frame, {column.name: column.unit for column in (first, *others) if column.unit}, ())
-    return piece.columns(frame) @ piece.weights
+def _with_formula(effects: pd.DataFrame, term: FittedTerm, draft: Draft, piece: Piece) -> pd.DataFrame:
+    """A term's rows of the effect table, with the formula beside each point of a curve or a surface."""
+    rows, x = effects[effects["feature"] == term.name], term.shown_values(_POINTS)
+    if term.kind.is_categorical:
+        return rows
+    is_ordinary, values = ~is_missing(x) & ~term.basis.is_code(x), np.full(len(x), np.nan)
+    values[is_ordinary] = piece.along(x[is_ordinary]) + draft.effect.constant_for(piece.along(draft.x))
+    return rows.assign(formula=values)

@@ -1,6 +1,7 @@
 """A GAM written as a formula."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,16 +13,17 @@ from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column, date_names
 from itgam.data.frames import prediction_frame
 from itgam.data.sources import covered, shown_value
-from itgam.errors import InputError
+from itgam.errors import InputError, NoveltyWarning
 from itgam.gam.evaluation import Predictor, held_out_metrics
 from itgam.gam.model import FittedGAM
+from itgam.gam.novelty import novelty_warning
 from itgam.gam.response import Response
-from itgam.hybrid.pieces import Piece
+from itgam.hybrid.pieces import Piece, name_text
 from itgam.records.writing import save
 from itgam.schema import stored
 from itgam.summary import Summary, notebook_display
 from itgam.symtree.expression.export import to_latex, to_sympy
-from itgam.symtree.expression.terms import Sum, variable
+from itgam.symtree.expression.terms import Sum
 from itgam.symtree.expression.text import sum_text
 from itgam.symtree.inputs import named_rows
 
@@ -51,7 +53,9 @@ class GAMFormula:
     terms_ : DataFrame
         For each feature, its ``formula`` and how closely that follows the GAM's term over the training rows:
         the root mean square ``distance`` in half-widths of the 95% band, the share of rows ``within_band``,
-        and whether it ``follows``, which is a distance of at most 1.
+        and the ``loss``, the share of the null deviance that it is expected to cost in new rows. It
+        ``follows`` at a distance of at most 1 and a loss of at most 0.002. Beyond the range that the feature
+        is ``held_within``, the formula has its value at the nearest end.
     scores_ : DataFrame
         The metrics of the GAM and of the formula, on the training rows and on any test rows.
     curves_ : DataFrame
@@ -69,7 +73,7 @@ class GAMFormula:
     _repr_mimebundle_ = notebook_display
 
     def __repr__(self) -> str:
-        return self.text(digits=self.digits)
+        return self.text(digits=self.digits, clip=False)
 
     @property
     def digits(self) -> int | None:
@@ -91,20 +95,27 @@ class GAMFormula:
     def predict(self, X: Any) -> np.ndarray:
         """The expected target, or for a classifier's formula the likelier class."""
         frame = prediction_frame(self, X)
-        predicted = self.response.predict(self.linear_predictor(frame))
+        predicted = self.response.predict(self._with_warning(frame))
         return predicted * self.response.n_trials(frame) if self.response.trials else predicted
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class."""
-        eta = self.linear_predictor(prediction_frame(self, X))
+        eta = self._with_warning(prediction_frame(self, X))
         return self.response.probabilities(self.response.family.link.inverse(eta))
+
+    def _with_warning(self, frame: pd.DataFrame) -> Floats:
+        """The linear predictor. A warning names the rows that are unlike those of training."""
+        eta = self.linear_predictor(frame)
+        if novelties := [novelty for piece in self.pieces for novelty in piece.novelties(frame)]:
+            warnings.warn(novelty_warning(novelties, frame), NoveltyWarning, stacklevel=3)
+        return eta
 
     def linear_predictor(self, frame: pd.DataFrame) -> Floats:
         """The formula under the link. Where a piece is undefined, an error names it and the rows."""
-        eta = self.intercept + self.response.offsets(frame)
+        is_strict = any(piece.average is None for piece in self.pieces)
+        eta = self.intercept + self.response.offsets(frame, allow_unexposed=not is_strict)
         for piece in self.pieces:
-            with np.errstate(all="ignore"):
-                part = piece.columns(frame) @ piece.weights
+            part = piece.effect(frame)
             if not np.isfinite(part).all():
                 raise InputError(
                     f"{piece.formula!r} is undefined in {named_rows(frame.index, ~np.isfinite(part))}, "
@@ -113,11 +124,15 @@ class GAMFormula:
             eta += part
         return eta
 
-    def text(self, *, digits: int | None = None) -> str:
-        """The expected target as plain text, with constants to `digits` significant digits or in full."""
+    def text(self, *, digits: int | None = None, clip: bool = True) -> str:
+        """The expected target as plain text, with constants to `digits` significant digits or in full.
+
+        With `clip`, each feature is held within its range by min and max, as in `predict`. Without it the
+        formula is shorter, and right only inside those ranges.
+        """
         parts = [sum_text(Sum(constant=self.intercept), [], digits)]
         for piece in self.pieces:
-            part = piece.formula.text(digits)
+            part = piece.text(digits, clip)
             for code, value in piece.codes.items():
                 level = sum_text(Sum(constant=value), [], digits)
                 part = f"({level} if {piece.source.name} is {shown_value(piece.source, code)} else {part})"
@@ -126,24 +141,22 @@ class GAMFormula:
                 part = f"({level} if {piece.source.name} is missing else {part})"
             parts += [part] * (part != "0")
         for column, form in ((self.response.offset, "{}"), (self.response.exposure, "log({})")):
-            parts += (
-                [form.format(sum_text(Sum((variable(0),), (1.0,)), [column.name], None))] if column else []
-            )
+            parts += [form.format(name_text(column.name))] if column else []
         total = parts[0] + "".join(f" - {part[1:]}" if part[0] == "-" else f" + {part}" for part in parts[1:])
         return self.response.family.link.inverse_text.format(total)
 
-    def sympy(self, *, digits: int | None = None, link: bool = False) -> Any:
+    def sympy(self, *, digits: int | None = None, link: bool = False, clip: bool = True) -> Any:
         """The expected target as a SymPy expression, or with `link` the linear predictor.
 
         Symbols are the column names. ``name[level]`` is 1 in the rows with that level, ``name[missing]`` is
         true where the feature is missing, and ``name[-999]`` at that code. A date counts days since 1970.
-        ``clip(name, a, b)``, ``wrap(name, a, b)`` and a date's parts, as ``season(name)``, are symbols.
+        A date's parts, such as ``season(name)``, are symbols. `clip` is as in `text`.
         """
         import sympy
 
         total = to_sympy(Sum(constant=self.intercept), [], digits)
         for piece in self.pieces:
-            part = piece.formula.sympy(digits)
+            part = piece.sympy(digits, clip)
             for code, value in piece.codes.items():
                 is_code = sympy.Symbol(f"{piece.source.name}[{shown_value(piece.source, code)}]")
                 part = sympy.Piecewise((to_sympy(Sum(constant=value), [], digits), is_code), (part, True))
@@ -157,9 +170,9 @@ class GAMFormula:
             total += form(sympy.Symbol(column.name)) if column else 0
         return total if link else self.response.family.link.inverse_expression(total)
 
-    def latex(self, *, digits: int | None = None, link: bool = False) -> str:
+    def latex(self, *, digits: int | None = None, link: bool = False, clip: bool = True) -> str:
         """The expression of `sympy` as LaTeX for math mode."""
-        return to_latex(self.sympy(digits=digits, link=link))
+        return to_latex(self.sympy(digits=digits, link=link, clip=clip))
 
     def export(
         self, to: str, path: str | os.PathLike[str] | None = None, *, X: Any = None, overwrite: bool = False
@@ -173,15 +186,20 @@ class GAMFormula:
 
     def summary(self) -> Summary:
         """The formula, how closely it follows each term, and what it loses."""
+        terms = self.terms_.drop(columns="formula").round({"distance": 2, "within_band": 2, "loss": 4})
         notes = [
-            f"No short formula follows the effect of {name}. The nearest one is used."
-            for name in self.terms_.index[~self.terms_["follows"].astype(bool)]
+            f"No short formula follows the effect of {name}. The one that is used {_cost(row.get('loss'))}."
+            for name, row in terms[~terms["follows"].astype(bool)].iterrows()
         ]
+        if any(piece.held for piece in self.pieces):
+            notes.append(
+                "Beyond the range that a feature is held within, take the nearest end of that range."
+            )
         metric, label = ("auc", "AUC") if "auc" in self.scores_ else ("rmse", "RMSE")
         for rows, scores in self.scores_.groupby("rows", sort=False):
             gam, formula = scores[metric]
             notes.append(f"{label} on the {rows} rows: {formula:.4g}, against {gam:.4g} for the GAM.")
-        return Summary.of([self.equation()], self.terms_.drop(columns="formula"), notes)
+        return Summary.of([self.equation()], terms, notes)
 
     def equation(self) -> str:
         """The formula with its left-hand side."""
@@ -200,8 +218,9 @@ class GAMFormula:
         """Which rows the formula is defined on."""
         rows = np.ones(len(frame), dtype=bool)
         for piece in self.pieces:
-            rows &= covered(piece.source, frame, missing=piece.missing is not None)
-            rows[rows] = np.isfinite(piece.columns(frame[rows])).all(axis=1)
+            if piece.average is None:
+                rows &= covered(piece.source, frame, missing=piece.missing is not None)
+            rows[rows] = np.isfinite(piece.effect(frame[rows]))
         return rows
 
     def score_beside(self, model: FittedGAM, X: Any, y: Any) -> None:
@@ -218,3 +237,10 @@ class GAMFormula:
     def add_scores(self, scores: pd.DataFrame) -> None:
         """Add rows to `scores_`."""
         self.scores_ = pd.concat([self.scores_, scores], ignore_index=True)
+
+
+def _cost(loss: float | None) -> str:
+    """What a formula that does not follow its term loses. An older model file does not hold that."""
+    if loss is None:
+        return "is the nearest"
+    return f"loses about {loss:.2%} of the null deviance" if loss else "leaves its band, but predicts as well"

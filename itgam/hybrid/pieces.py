@@ -1,31 +1,28 @@
-"""One term of a GAM as a short expression."""
+"""One term of a GAM as a short expression: its values, and how it is written."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri
 
-from itgam.arrays import Floats
-from itgam.data.columns import Column
-from itgam.data.date_parts import DatePart
-from itgam.data.products import Product
+from itgam.arrays import Bools, Floats
+from itgam.data.columns import label
 from itgam.data.sources import Confined, Source
-from itgam.gam.model import FittedGAM, FittedTerm, standard_errors
-from itgam.gam.tables import Z_95
+from itgam.gam.basis import is_far, is_missing
+from itgam.gam.novelty import Novelty
 from itgam.schema import stored
+from itgam.symtree.expression.export import to_sympy
 from itgam.symtree.expression.functions import IDENTITY
 from itgam.symtree.expression.rounding import rounded, rounded_number
-from itgam.symtree.expression.terms import ONE, Sum, Term, Values, monomial, variable, wrapped
-from itgam.symtree.fitting import curves_through
+from itgam.symtree.expression.terms import Sum, Values, collected, variable, wrapped
+from itgam.symtree.expression.text import sum_text
 from itgam.symtree.formula import Formula
-from itgam.symtree.inputs import Variable, feature_matrix
-
-_POINTS = 400
-_LEVEL = 0.01
 
 
-@stored("Piece", "source", "formula", "missing", "codes", "argument")
+@stored("Piece", "source", "formula", "missing", "codes", "argument", "second_argument", "levels", "average")
 @dataclass(frozen=True, eq=False)
 class Piece:
     """A feature's part of the linear predictor.
@@ -33,20 +30,27 @@ class Piece:
     Attributes
     ----------
     formula : Formula
-        In the input columns, and without a constant.
+        It has no constant.
     missing : float or None
-        Its value where the feature is missing, if it may be.
+        Its value where the feature is missing, if training had such rows.
     codes : dict
         Its value at each of the feature's isolated values.
-    argument : DatePart, Confined or None
-        What the formula is in, if not the input columns.
+    argument, second_argument : Source or None
+        What the formula's first and second column stand for. Without them it is in the input columns.
+    levels : tuple of float
+        If the last argument has levels, the encoded value of each. Any other value is new.
+    average : float or None
+        Its value at a new level or a new gap. With None, those are errors.
     """
 
     source: Source
     formula: Formula
     missing: float | None
     codes: dict[float, float] = field(default_factory=dict)
-    argument: DatePart | Confined | None = None
+    argument: Source | None = None
+    second_argument: Source | None = None
+    levels: tuple[float, ...] = ()
+    average: float | None = None
 
     @property
     def weights(self) -> list[float]:
@@ -54,6 +58,30 @@ class Piece:
             *self.formula.total.weights,
             *self.codes.values(),
             *([] if self.missing is None else [self.missing]),
+        ]
+
+    @property
+    def arguments(self) -> list[Source]:
+        given = [argument for argument in (self.argument, self.second_argument) if argument]
+        return given or list(dict.fromkeys(feature.column for feature in self.formula.features))
+
+    @property
+    def held(self) -> list[Confined]:
+        """The arguments that are held within a range."""
+        return [one for one in self.arguments if isinstance(one, Confined) and not one.wraps]
+
+    @property
+    def placeholders(self) -> list[str]:
+        """Names for the formula's variables that hold none of the user's text."""
+        return [f"v{j}" for j in range(len(self.formula.features))]
+
+    def meanings(self) -> list[tuple[Source, float | None]]:
+        """For each variable its argument, and for an indicator the value at which it is 1."""
+        columns = dict.fromkeys(feature.column for feature in self.formula.features)
+        arguments = dict(zip(columns, self.arguments, strict=False))
+        return [
+            (arguments[column], self.levels[level] if self.levels and level is not None else level)
+            for column, level, *_ in self.formula.features
         ]
 
     def with_weights(self, weights: Floats) -> "Piece":
@@ -72,120 +100,147 @@ class Piece:
         inside = replace(self, formula=replace(self.formula, total=rounded(self.formula.total, digits)))
         return inside.with_weights(np.array([rounded_number(weight, digits) for weight in self.weights]))
 
-    def columns(self, frame: pd.DataFrame) -> Floats:
-        """What each weight multiplies in these rows. It is not finite where the piece is undefined."""
-        values, terms = self.source.encode(frame), self.formula.total.terms
-        is_missing, is_each_code = np.isnan(values), values[:, None] == list(self.codes)
-        is_apart = is_missing | is_each_code.any(axis=1)
-        columns = np.hstack([np.zeros((len(frame), len(terms))), is_each_code, np.zeros((len(frame), 1))])
-        if not is_apart.all():
-            observed = frame[~is_apart] if is_apart.any() else frame
-            if self.argument:
-                column = self.argument.as_column
-                observed = column.decode(self.argument.encode(observed)).to_frame(column.name)
-            with np.errstate(all="ignore"):
-                ordinary = Values(feature_matrix(self.formula.features, observed)).of_terms(terms)
-            columns[~is_apart, : len(terms)] = ordinary.T
-        if self.missing is None:
-            columns[is_missing] = np.nan
-            return columns[:, :-1]
-        columns[:, -1] = is_missing
-        return columns
+    # Its values
 
+    def effect(self, frame: pd.DataFrame) -> Floats:
+        """Its value in these rows. It is not finite where the piece is undefined."""
+        x = self.source.encode(frame, strict=self.average is None)
+        if self.argument:
+            return self.at(x)
+        return self.at(x, np.column_stack([column.encode(frame) for column in self.arguments] or [x]))
 
-def piece_for(
-    model: FittedGAM, position: int, values: Floats, residuals: Floats, weights: Floats, max_terms: int
-) -> Piece:
-    """The expression for a term, whose feature has these `values` and working `residuals` and `weights`."""
-    term = model.terms[position]
-    argument = _argument(term)
-    columns = (argument.as_column,) if argument else term.source.columns
-    features = tuple(map(Variable, columns))
-    if term.kind.is_categorical:
-        features = tuple(Variable(columns[0], int(code)) for code in term.kind.grid(term.basis, 0)[1:])
-        total = Sum(tuple(map(variable, range(len(features)))), (1.0,) * len(features))
-    elif not term.kind.is_curved:
-        total = Sum((variable(0),), (1.0,))
-    else:
-        total = _shortest_follower(model, position, values, residuals, weights, max_terms)._replace(
-            constant=0.0
-        )
-    if isinstance(term.source, Product) and not argument:
-        exponents = [1] * len(term.source.above) + [-1] * len(term.source.below)
-        total = _substituted(total, monomial(enumerate(exponents)))
-    codes = {} if term.basis.codes is None else dict.fromkeys(term.basis.codes.keys.tolist(), 0.0)
-    return Piece(
-        term.source, Formula(total, features), None if term.basis.missing is None else 0.0, codes, argument
-    )
-
-
-def _argument(term: FittedTerm) -> DatePart | Confined | None:
-    """A formula is monotone or periodic only over a range, so it is given a feature that stays in it."""
-    if isinstance(term.source, DatePart):
-        return term.source
-    if not (term.kind.direction or term.kind.cycle):
-        return None
-    assert isinstance(term.source, Column | Product)
-    low, high = term.kind.grid(term.basis, 2).tolist()
-    return Confined(term.source, low, high, wraps=term.kind.cycle is not None)
-
-
-def band(model: FittedGAM, position: int, x: Floats) -> Floats:
-    """A term's standard error with the intercept's, without which a straight line's band has a waist of 0."""
-    columns = np.r_[0, model.spans[position]]
-    matrix = np.column_stack([np.ones(len(x)), model.terms[position].basis(x)])
-    return standard_errors(matrix, model.covariance[columns][:, columns])
-
-
-def centred_on(curve: Floats, effect: Floats, errors: Floats) -> Floats:
-    """The curve shifted as near to the effect as it goes. The intercept makes up for any shift."""
-    return curve - np.average(curve - effect, weights=errors**-2.0)
-
-
-def distance(curve: Floats, effect: Floats, errors: Floats) -> float:
-    """The root mean square distance between a curve and an effect, in half-widths of its 95% band."""
-    return float(np.sqrt(np.mean(((centred_on(curve, effect, errors) - effect) / (Z_95 * errors)) ** 2)))
-
-
-def _shortest_follower(
-    model: FittedGAM, position: int, values: Floats, residuals: Floats, weights: Floats, max_terms: int
-) -> Sum:
-    """SymTree's shortest formula that the smooth's band cannot tell from it, or failing that its nearest."""
-    term, rows = (
-        model.terms[position],
-        np.flatnonzero(np.isfinite(values) & ~model.terms[position].basis.is_code(values)),
-    )
-    if cycle := term.kind.cycle:
-        values = cycle[0] + (values - cycle[0]) % (cycle[1] - cycle[0])
-    rows = rows[np.argsort(values[rows], kind="stable")]
-    # SymTree is shown the partial residuals, in groups. The bare curve would have it copy the smoother's
-    # own flaws, such as a logarithm's flattened end.
-    starts = np.linspace(0, len(rows), min(len(rows), _POINTS), endpoint=False).astype(int)
-    x = values[rows[starts]]
-    x[-1] = values[rows[-1]]
-    totals = np.add.reduceat(weights[rows], starts)
-    effect, errors = term.effect(x), band(model, position, x)
-    partial = effect + np.add.reduceat((weights * residuals)[rows], starts) / totals
-    formulas = curves_through(x, partial, totals, max_terms)
-    if direction := term.kind.direction:
-        grid = Values(term.kind.grid(term.basis, 10 * _POINTS)[:, None])
+    def at(self, x: Floats, inputs: Floats | None = None) -> Floats:
+        """Its value where the feature is `x`. A formula that is in the input columns needs those `inputs`."""
         with np.errstate(all="ignore"):
-            formulas = [total for total in formulas if (direction * np.diff(grid.of_sum(total)) >= 0).all()]
-        formulas.append(Sum((variable(0),), (float(np.polyfit(x, effect, 1)[0]),)))  # always monotone
-    distances = np.array([distance(Values(x[:, None]).of_sum(total), effect, errors) for total in formulas])
-    # The true curve is about one standard error away on average, by a χ² on the smooth's edf.
-    near = distances <= np.sqrt(chdtri(term.edf + 1, _LEVEL) / (term.edf + 1)) / Z_95
-    return formulas[near.argmax() if near.any() else distances.argmin()]
+            effect = self.terms_at(x if inputs is None else inputs) @ self.formula.total.weights
+        for code, value in self.codes.items():
+            effect[x == code] = value
+        if self.missing is not None:
+            effect[is_missing(x)] = self.missing
+        is_gap, is_new = self._unknown(x)
+        effect[is_gap | is_new] = np.nan if self.average is None else self.average
+        return effect
+
+    def along(self, x: Floats) -> Floats:
+        """The formula alone, with no regard to codes, gaps and new levels."""
+        return self.terms_at(x) @ self.formula.total.weights
+
+    def terms_at(self, x: Floats) -> Floats:
+        """A column for each of the formula's terms. `x` has one for each argument."""
+        sides = {
+            argument: argument.of(side) if isinstance(argument, Confined) else side
+            for argument, side in zip(self.arguments, _sides(x).T, strict=False)
+        }
+        X = np.zeros((len(x), len(self.formula.features)), order="F")
+        for j, (argument, level) in enumerate(self.meanings()):
+            X[:, j] = sides[argument] if level is None else sides[argument] == level
+        with np.errstate(all="ignore"):
+            return Values(X).of_terms(self.formula.total.terms).T
+
+    def novelties(self, frame: pd.DataFrame) -> list[Novelty]:
+        """The rows that are unlike those of training."""
+        if self.average is None:
+            return []
+        name, values = self.source.name, self.source.encode(frame, strict=False)
+        is_gap, is_new = self._unknown(values)
+        is_beyond = np.zeros(len(frame), dtype=bool)
+        for argument, x in zip(self.held, _sides(values).T, strict=False):
+            is_beyond |= is_far(x, argument.low, argument.high) & ~np.isin(x, list(self.codes))
+        found = [
+            Novelty(name, is_gap, "no value", "the average effect"),
+            Novelty(name, is_new, "a new level", "the average effect"),
+            Novelty(name, is_beyond, "a value far out of range", "the effect at the nearest end"),
+        ]
+        return [novelty for novelty in found if novelty.rows.any()]
+
+    def _unknown(self, values: Floats) -> tuple[Bools, Bools]:
+        """The gaps, if training had none, and the new levels."""
+        is_gap, is_known = is_missing(values), np.isin(_sides(values)[:, -1], self.levels)
+        return is_gap & (self.missing is None), ~is_gap & ~is_known & bool(self.levels)
+
+    # How it is written
+
+    def text(self, digits: int | None, clip: bool) -> str:
+        """Its formula in the input columns. With `clip`, each is held within its range."""
+        names = self._written(lambda argument: _argument_text(argument, clip), name_text)
+        total = _by_level(self.formula.total) if self.levels and self.second_argument else self.formula.total
+        text = sum_text(total, self.placeholders, digits)
+        return re.sub(r"\bv(\d+)", lambda match: names[int(match[1])], text)
+
+    def sympy(self, digits: int | None, clip: bool) -> Any:
+        """The same as a SymPy expression."""
+        import sympy
+
+        values = self._written(lambda argument: _argument_expression(argument, clip), sympy.Symbol)
+        expression = to_sympy(self.formula.total, self.placeholders, digits)
+        with sympy.evaluate(False):  # `to_sympy` has held back what would overflow if it were multiplied out
+            return expression.xreplace(dict(zip(map(sympy.Symbol, self.placeholders), values, strict=True)))
+
+    def _written(self, of_number: Callable[[Source], Any], of_indicator: Callable[[str], Any]) -> list[Any]:
+        return [
+            of_number(argument) if level is None else of_indicator(feature.name)
+            for feature, (argument, level) in zip(self.formula.features, self.meanings(), strict=True)
+        ]
 
 
-def _substituted(total: Sum, product: Term) -> Sum:
-    """A sum in one variable, with a product of columns put in its place."""
+def name_text(name: str) -> str:
+    """A name as a formula has it."""
+    return sum_text(Sum((variable(0),), (1.0,)), [name], None)
 
-    def in_term(term: Term) -> Term:
-        outer = ONE
-        for _, k in term.powers:  # a root of a product is not always the product of the roots
-            outer = ONE.times(product, k) if k % 1 == 0 else wrapped(IDENTITY, Sum((product,), (1.0,)), k)
-        factors = tuple(factor._replace(inner=_substituted(factor.inner, product)) for factor in term.factors)
-        return Term(outer.powers, outer.factors + factors)
 
-    return total._replace(terms=tuple(map(in_term, total.terms)))
+def is_derived(source: Source) -> bool:
+    """Whether a feature is a sum, a ratio or the like of its columns, which its ``combine`` works out."""
+    return hasattr(source, "combine")
+
+
+def derived_expression(source: Any, name_of: Callable[[str], str] = str) -> Any:
+    """Such a feature in SymPy, with a symbol for each column."""
+    import sympy
+
+    symbols = {column.name: sympy.Symbol(name_of(column.name)) for column in source.columns}
+    return sympy.together(sympy.nsimplify(source.combine(symbols), rational=True))
+
+
+def _by_level(total: Sum) -> Sum:
+    """A sum in one number and some indicators, with each indicator taken outside a bracket."""
+    items = []
+    for j in sorted(total.columns - {0}):
+        inner = collected(
+            (term.without_column(j), weight) for term, weight in total.items() if j in term.columns
+        )
+        if len(inner.addends()) > 1:
+            items.append((variable(j).times(wrapped(IDENTITY, inner)), 1.0))
+        else:
+            items += [(term.times(variable(j)), weight) for term, weight in inner.addends()]
+    return Sum(tuple(term for term, _ in items), tuple(weight for _, weight in items))
+
+
+def _sides(values: Floats) -> Floats:
+    return values[:, None] if values.ndim == 1 else values
+
+
+def _argument_text(argument: Source, clip: bool) -> str:
+    if not isinstance(argument, Confined):
+        return (
+            f"({derived_expression(argument, name_text)})"
+            if is_derived(argument)
+            else name_text(argument.name)
+        )
+    x, low, high = _argument_text(argument.inner, clip), label(argument.low), label(argument.high)
+    if not clip:
+        return x
+    return (
+        f"({low} + ({x} - {low}) % ({high} - {low}))" if argument.wraps else f"min(max({x}, {low}), {high})"
+    )
+
+
+def _argument_expression(argument: Source, clip: bool) -> Any:
+    import sympy
+
+    if not isinstance(argument, Confined):
+        return derived_expression(argument) if is_derived(argument) else sympy.Symbol(argument.name)
+    x = _argument_expression(argument.inner, clip)
+    if not clip:
+        return x
+    low, high = (to_sympy(Sum(constant=end), []) for end in (argument.low, argument.high))
+    return low + sympy.Mod(x - low, high - low) if argument.wraps else sympy.Min(sympy.Max(x, low), high)

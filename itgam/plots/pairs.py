@@ -21,7 +21,7 @@ def has_curves_by_level(rows: pd.DataFrame) -> bool:
 
 
 def draw_surface(ax: Any, rows: pd.DataFrame, name: str, as_ratios: bool) -> None:
-    """Filled contours. With a predictor for each class, those of the first."""
+    """Filled contours, with those of any formula dashed. With a predictor for each class, the first's."""
     if "class" in rows:
         ax.set_title(plain(str(rows["class"].iloc[0])), fontsize="small")
         rows = rows[rows["class"] == rows["class"].iloc[0]]
@@ -30,6 +30,10 @@ def draw_surface(ax: Any, rows: pd.DataFrame, name: str, as_ratios: bool) -> Non
     effect = effect.mask(error > _UNSURE * np.median(error))
     reach = np.nanmax(np.abs(effect)) or 1
     filled = ax.contourf(effect.columns, effect.index, effect, 12, cmap="RdBu_r", vmin=-reach, vmax=reach)
+    if "formula" in rows and np.ptp(rows["formula"].dropna()):
+        formula = rows.pivot_table("formula", "x2", "x").mask(effect.isna())
+        style = {"colors": "black", "linestyles": "--", "linewidths": 0.6}
+        ax.contour(formula.columns, formula.index, formula, filled.levels, **style)
     bar = ax.figure.colorbar(
         filled, ax=ax, format=(lambda value, _: f"{np.exp(value):.2g}") if as_ratios else None
     )
@@ -44,6 +48,8 @@ def draw_curves_by_level(ax: Any, rows: pd.DataFrame, is_date: bool) -> None:
     FeatureAxis(rows["x"].dropna().unique()).set_on(ax, is_date, 0, 0)
     for names, curve in curves:
         (line,) = ax.plot(curve["x"], curve["effect"], label=plain(", ".join(map(str, names)), 16))
+        if "formula" in curve:
+            ax.plot(curve["x"], curve["formula"], color=line.get_color(), linestyle="--")
         if len(curves) <= _MOST_BANDS:
             ax.fill_between(
                 curve["x"], curve["lower"], curve["upper"], color=line.get_color(), alpha=0.15, lw=0

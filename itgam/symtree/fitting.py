@@ -7,17 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from itgam.arrays import Floats
 from itgam.symtree import tuning
 from itgam.symtree.budget import Budget, OutOfBudgetError
-from itgam.symtree.expression.functions import WIDE_FUNCTIONS
 from itgam.symtree.expression.grammar import Grammar
-from itgam.symtree.expression.intervals import Box
-from itgam.symtree.expression.numbers import frozen
 from itgam.symtree.expression.reading import monic
 from itgam.symtree.expression.terms import Sum, Term
 from itgam.symtree.front import Front
-from itgam.symtree.inputs import standard_rows
 from itgam.symtree.judge import Judge
 from itgam.symtree.likelihood import Likelihood
 from itgam.symtree.numerics.least_squares import Sample
@@ -144,17 +139,6 @@ def search_paper(
     formulas, scores = list(map(sample.fit, nodes)), [1 / (1 + error) for error in errors]
     judge = Judge(Score(sample), grammar)
     return Findings(formulas, scores, chosen, stopped, judge, verdict_on(formulas[chosen], judge))
-
-
-def curves_through(x: Floats, y: Floats, weights: Floats, max_terms: int) -> list[Sum]:
-    """The best formula of each size in one column, with no pole in its range. The smallest comes first."""
-    rows, weights = standard_rows(x[:, None], [y], weights)
-    sample = Sample(x[rows, None], y[rows], weights)
-    grammar = Grammar(Box(sample.X), WIDE_FUNCTIONS, max_terms=max_terms, poles="never")
-    with np.errstate(all="ignore"):
-        return list(
-            map(frozen, search_beam(sample, grammar, Budget(), SearchOptions(reweight=False)).formulas)
-        )
 
 
 def _readable(formulas: list[Sum], unexplained: list[float], best: int) -> int:

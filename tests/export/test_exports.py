@@ -93,8 +93,9 @@ def test_a_gam_is_within_its_stated_error(name, language, tmp_path):
 
 @cache
 def formula(name):
-    if name == "of a GAM":
-        return fitted("counts")[0].to_formula(max_terms=2), novel_rows().query("int > 0")
+    if name.endswith("GAM"):
+        model = fitted("counts" if name == "of a GAM" else "plain")[0]
+        return model.to_formula(max_terms=2), novel_rows().query("int > 0")
     X = (
         awkward(0, 200)[0]
         .dropna()
@@ -106,11 +107,11 @@ def formula(name):
 
 
 @pytest.mark.parametrize("language", ENGINES)
-@pytest.mark.parametrize("name", ["of a GAM", "of SymTree"])
+@pytest.mark.parametrize("name", ["of a GAM", "of a strict GAM", "of SymTree"])
 def test_a_formula_is_exact(name, language, tmp_path):
     model, X = formula(name)
     truth = expected(model, X)
-    assert 0 < np.isnan(truth).sum() < len(X) / 2
+    assert np.isnan(truth).any() == (name != "of a GAM") and np.isnan(truth).mean() < 0.5
     assert_allclose(ENGINES[language](model, X, tmp_path)[:, 0], truth, rtol=1e-8)
 
 

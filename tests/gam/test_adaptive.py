@@ -102,7 +102,7 @@ def test_shared_outliers_codes_and_unknown_labels_relate_nothing():
     assert model.effects().dropna(subset="level").std_error.max() < 1
     formula = model.to_formula()
     assert np.corrcoef(formula.predict(X[3:]), model.predict(X[3:]))[0, 1] > 0.98
-    assert "if a is 99999" in formula.text()
+    assert "if a is 99999" in formula.text() and formula.digits <= 5
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ def test_each_is_a_full_member(name, tmp_path):
     assert_allclose(model.contributions(X).sum(axis=1), model.predict_link(X))
     model.save(tmp_path / "model.itgam")
     assert_allclose(itgam.load(tmp_path / "model.itgam").predict(X), model.predict(X))
-    for exported in (model, *([] if name == "pairs" else [model.to_formula()])):
+    for exported in (model, model.to_formula()):
         module = {}
         exec(exported.export("python"), module)
         new = X[:40].assign(hour=X.hour + 24 * (name == "cyclic"))
