@@ -1,10 +1,12 @@
-"""Time contributions and intervals against predictions, on a million rows.
+"""Time contributions and intervals against predictions, on a million rows: the least CPU time of three.
 
 python benchmarks/scoring.py [ROWS]
 """
 
 import sys
 import time
+from functools import partial
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
@@ -37,9 +39,7 @@ def main(n_rows: int) -> None:
         seconds = []
         for method in (model.predict, model.contributions, model.predict_interval):
             method(X)
-            start = time.process_time()
-            method(new)
-            seconds.append(time.process_time() - start)
+            seconds.append(min(repeat(partial(method, new), timer=time.process_time, number=1, repeat=3)))
         contributions, intervals = np.divide(seconds[1:], seconds[0])
         print(f"{name}: {seconds[0]:.2f} s, contributions {contributions:.1f}×, intervals {intervals:.1f}×")
 

@@ -11,21 +11,23 @@ import pandas as pd
 from scipy.linalg import block_diag
 from scipy.special import ndtr, stdtrit
 
-from itgam.arrays import Floats
+from itgam.arrays import Floats, Ints
+from itgam.gam.algebra import spans
 from itgam.gam.families import Family
 from itgam.gam.families.distributions import Successes
 from itgam.gam.families.links import IDENTITY
-from itgam.gam.model import FittedGAM, FittedTerm, standard_errors
+from itgam.gam.model import FittedGAM, FittedTerm
 
 # Quantiles are slow to compute, so rows share those of the nearest point of a lattice in η and in the log of
 # the variance. A bound then moves with the row's own η, and the width is within about 1% of its exact value.
 _ETA_STEP, _VARIANCE_STEP = 0.02, 0.01
-_TRIALS_STEP, _MOST_SIZES = 0.04, 1000  # so up to 25 trials have a point each, and e⁴⁰ are the most
+_TRIALS_STEP = 0.04  # so up to 25 trials have a point each
+_SIDE = 2**20  # of the lattice: more steps than a float's whole range takes, and three such fit in an integer
 _LARGEST_ETA = 30  # beyond it a share is 0 or 1 to rounding, and no count is so large
 # A curve's columns are read from a table, without those that hold next to none of its variance. That changes
 # a standard error by under 1%, and it is itself the lesser part of an interval.
 _TABLE_POINTS, _LEAST_VARIANCE = 2048, 1e-3
-_ROWS_AT_ONCE = 8192  # their columns stay in the processor's cache
+_ROWS_AT_ONCE = 4096  # their columns stay in the processor's cache
 
 
 def interval_table(model: FittedGAM, frame: pd.DataFrame, level: float, weights: Floats) -> pd.DataFrame:
@@ -33,7 +35,11 @@ def interval_table(model: FittedGAM, frame: pd.DataFrame, level: float, weights:
     family = model.response.family
     if not model.response.trials:
         family.distribution(np.full(1, 0.5), np.full(1, 0.1), model.shape)  # or it refuses, before any work
-    eta, errors = model.linear_predictor(frame), _quick_errors(model, frame)
+    values = [term.values(frame, model.is_strict) for term in model.terms]
+    eta = model.response.offsets(frame, not model.is_strict) + model.intercept
+    for term, x in zip(model.terms, values, strict=True):
+        eta += term.effect(x)
+    errors = _quick_errors(model, values, len(frame))
     if family.n_nuisance:
         # The spread is estimated too. For a normal target this gives Student's interval exactly.
         level = 2 * ndtr(stdtrit(max(model.n_rows - model.edf, 1), (1 + level) / 2)) - 1
@@ -49,20 +55,28 @@ def interval_table(model: FittedGAM, frame: pd.DataFrame, level: float, weights:
     return pd.DataFrame(bounds, frame.index, ["lower", "upper"])
 
 
-def _quick_errors(model: FittedGAM, frame: pd.DataFrame) -> Floats:
-    """The standard errors of η, at about the cost of η itself."""
-    rotations, readers = [np.eye(1)], []
-    for term, span in zip(model.terms, model.spans, strict=True):
-        rotation, reader = _quick_columns(term, model.covariance[span, span])
-        rotations.append(rotation)
-        readers.append((reader, term.values(frame, model.is_strict)))
-    rotation = block_diag(*rotations)
-    covariance, errors = rotation.T @ model.covariance @ rotation, np.empty(len(frame))
-    for start in range(0, len(frame), _ROWS_AT_ONCE):
+def _quick_errors(model: FittedGAM, values: list[Floats], n_rows: int) -> Floats:
+    """The standard errors of η, from each term's `values`, at less than the cost of η itself."""
+    quick = [
+        _quick_columns(t, model.covariance[span, span])
+        for t, span in zip(model.terms, model.spans, strict=True)
+    ]
+    rotation = block_diag(np.eye(1), *(rotation for rotation, _ in quick))
+    # With a square root of the covariance nothing large cancels in the sum, so single precision will do.
+    variances, directions = np.linalg.eigh(rotation.T @ model.covariance @ rotation)
+    root = (directions * np.sqrt(variances.clip(min=0))).T
+    size = np.abs(root).max() or 1.0
+    root = (root / size).astype(np.float32)
+    errors, matrix = np.empty(n_rows), np.ones((_ROWS_AT_ONCE, len(root)), dtype=np.float32)
+    places = spans([rotation.shape[1] for rotation, _ in quick], start=1)
+    for start in range(0, n_rows, _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        matrix = np.column_stack([np.ones_like(errors[rows]), *(read(x[rows]) for read, x in readers)])
-        errors[rows] = standard_errors(matrix, covariance)
-    return errors
+        block = matrix[: len(errors[rows])]
+        for (_, read), x, place in zip(quick, values, places, strict=True):
+            block[:, place] = read(x[rows])
+        parts = root @ block.T
+        errors[rows] = np.einsum("ij,ij->j", parts, parts)
+    return size * np.sqrt(errors)
 
 
 def _quick_columns(term: FittedTerm, covariance: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
@@ -73,7 +87,7 @@ def _quick_columns(term: FittedTerm, covariance: Floats) -> tuple[Floats, Callab
     variances, directions = np.linalg.eigh(covariance)
     parts = (term.columns(term.shown_values(100)) @ directions) ** 2 * variances
     rotation = directions[:, parts.max(axis=0) >= _LEAST_VARIANCE * np.median(parts.sum(axis=1))]
-    table, (first, second) = term.columns(grid) @ rotation, term.kind.scaled(grid[:2])
+    table, (first, second) = (term.columns(grid) @ rotation).astype(np.float32), term.kind.scaled(grid[:2])
 
     def read(x: Floats) -> Floats:
         position = (term.kind.scaled(x) - first) / (second - first)
@@ -93,14 +107,14 @@ def _from_lattice(model: FittedGAM, eta: Floats, errors: Floats, scale: Floats, 
     mean = link.inverse(near * _ETA_STEP)
     dispersion = scale + (errors * link.derivative(mean)) ** 2 / family.variance(mean, model.shape)
     steps = np.rint(np.log(dispersion) / _VARIANCE_STEP)
-    cell_of_row, cells = pd.factorize(near + 1j * steps)
-    cell_eta = cells.real * _ETA_STEP
+    cell_of_row, (near, steps) = _cells(near, steps)
+    cell_eta = near * _ETA_STEP
     mean = link.inverse(cell_eta)
-    variance = np.exp(cells.imag * _VARIANCE_STEP) * family.variance(mean, model.shape)
+    variance = np.exp(steps * _VARIANCE_STEP) * family.variance(mean, model.shape)
     bounds = _bounds(family.distribution(mean, variance, model.shape), level, family.is_discrete)
     with np.errstate(divide="ignore"):
         distances = link.apply(bounds) - cell_eta[:, None]
-    bounds = link.inverse(eta[:, None] + distances[cell_of_row])
+    bounds = link.inverse(eta[:, None] + distances.take(cell_of_row, axis=0))
     return bounds.round() if family.is_discrete else bounds
 
 
@@ -112,12 +126,23 @@ def _successes(
     dispersion = scale + trials * errors**2 * link.derivative(link.inverse(eta))
     steps = np.rint(np.log(dispersion) / _VARIANCE_STEP)
     sizes = np.rint(np.log(trials.clip(min=1)) / _TRIALS_STEP)
-    cell_of_row, cells = pd.factorize(near + 1j * (steps * _MOST_SIZES + sizes))
-    cell_eta, (steps, sizes) = cells.real * _ETA_STEP, np.divmod(cells.imag, _MOST_SIZES)
+    cell_of_row, (near, steps, sizes) = _cells(near, steps, sizes)
+    cell_eta = near * _ETA_STEP
     sizes = np.rint(np.exp(sizes * _TRIALS_STEP))
     distribution = Successes(sizes, link.inverse(cell_eta), np.exp(steps * _VARIANCE_STEP))
     distances = link.apply(_bounds(distribution, level, True) / sizes[:, None]) - cell_eta[:, None]
-    return np.rint(trials[:, None] * link.inverse(eta[:, None] + distances[cell_of_row]))
+    return np.rint(trials[:, None] * link.inverse(eta[:, None] + distances.take(cell_of_row, axis=0)))
+
+
+def _cells(*coordinates: Floats) -> tuple[Ints, list[Floats]]:
+    """Each row's point of the lattice, and the coordinates of the points that have a row."""
+    key = np.zeros(len(coordinates[0]), dtype=np.int64)
+    for steps in coordinates:
+        key = key * _SIDE + steps.clip(1 - _SIDE / 2, _SIDE / 2 - 1).astype(np.int64)
+    cell_of_row, cells = pd.factorize(key)
+    a_row = np.empty(len(cells), dtype=int)
+    a_row[cell_of_row] = np.arange(len(key))
+    return cell_of_row, [steps[a_row] for steps in coordinates]
 
 
 def _bounds(distribution: Any, level: float, is_discrete: bool) -> Floats:
