@@ -23,7 +23,7 @@ def run(name: str) -> None:
     split, published = LOADERS[name](), PUBLISHED[name]
     local.close()  # each run pays for starting its workers
     with measured() as m:
-        comparison = compare(*split, methods=published.methods(), basis="dissertation")
+        comparison = compare(*split, methods=published.methods(), basis="dissertation", time_limit=None)
     print(f"## {name}: {published.metric} on {len(comparison.observed):,} test rows\n")
     print(as_markdown(published.beside(comparison)))
     columns = ["n_features", "n_concurve", "max_concurvity", "lower", "upper", "features", "failure"]

@@ -38,6 +38,9 @@ def compare(
     force: options.Force = False,
     json: options.Json = False,
     max_concurvity: Annotated[float, Option(help="The limit that every method is held against.")] = 0.5,
+    time_limit: Annotated[
+        float, Option(min=0, help="Seconds for one fit of a rival, after which it is stopped. 0 is no limit.")
+    ] = 120,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
@@ -60,6 +63,7 @@ def compare(
         groups=group and find_column(rows.X, group),
         cv=folds,
         max_concurvity=max_concurvity,
+        time_limit=time_limit or None,
         n_jobs=jobs,
         client=scheduler,
         random_state=seed,

@@ -77,8 +77,10 @@ class Comparison:
         ]
         shown = self.table[columns].round({"max_concurvity": 4, "lower": 4, "upper": 4})
         notes = [
-            f"{name} failed: {failure}" if failure else f"{name}: {', '.join(features) or 'no feature'}"
-            for name, features, failure in self.table[["features", "failure"]].itertuples()
+            f"{name} {verdict}: {failure}" if failure else f"{name}: {', '.join(features) or 'no feature'}"
+            for name, features, failure, verdict in self.table[
+                ["features", "failure", "verdict"]
+            ].itertuples()
         ]
         notes += self.notes
         if self.metric == "auc":
@@ -125,6 +127,7 @@ def comparison_table(
         table[["lower", "upper"]] = intervals.reindex(table.index)
     # A row gets the first of these that holds. The baseline has no interval, and so no verdict.
     verdicts = {
+        "stopped": np.array([trial.is_stopped for trial in trials.values()]),
         "failed": table["failure"] != "",
         "better": table["lower"] > 0,
         "worse": table["upper"] < 0,

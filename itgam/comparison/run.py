@@ -13,8 +13,9 @@ from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
 from itgam.checks import check_choice, check_number, check_share
-from itgam.cluster.jobs import Job, Lost, Pool
-from itgam.comparison.catalogue import estimators_for, relative_cost
+from itgam.cluster.deadline import Deadline
+from itgam.cluster.jobs import InlinePool, Job, Lost, Pool
+from itgam.comparison.catalogue import BASELINE, estimators_for, relative_cost
 from itgam.comparison.method import Method, job_seconds, worst_concurvity
 from itgam.comparison.result import Comparison, comparison_table
 from itgam.comparison.splits import Splits, split_rows
@@ -40,6 +41,7 @@ def compare(
     cv: Any = 5,
     max_concurvity: float = 0.5,
     n_resamples: int = 1000,
+    time_limit: float | None = 120,
     n_jobs: int | None = -1,
     client: Any = None,
     timeout: float | None = None,
@@ -48,7 +50,7 @@ def compare(
 ) -> Comparison:
     """Compare HGHS with other ways to choose features, by their accuracy and their concurvity.
 
-    A method that fails gets a row that says why, and the others go on.
+    A method that fails, or passes the time limit, gets a row that says why, and the others go on.
 
     Parameters
     ----------
@@ -73,6 +75,8 @@ def compare(
         The limit that HGHS keeps to, and that the others are held against.
     n_resamples : int
         The size of the bootstrap.
+    time_limit : float or None
+        The seconds that one fit of a rival may take. One that passes it is stopped, with all its folds.
     n_jobs, client, timeout, verbose
         As for `itgam.GAMRegressor`. `timeout` is for one whole fit of a method.
     random_state : int, RandomState or None
@@ -83,8 +87,9 @@ def compare(
     """
     check_share("max_concurvity", max_concurvity)
     check_number("n_resamples", n_resamples, 100)
-    if timeout is not None:
-        check_number("timeout", timeout, 0.001, whole=False)
+    for name, seconds in (("timeout", timeout), ("time_limit", time_limit)):
+        if seconds is not None:
+            check_number(name, seconds, 0.001, whole=False)
     if isinstance(random_state, int):
         seed = int(random_state)
     else:
@@ -107,7 +112,7 @@ def compare(
     with open_pool(client, n_jobs, timeout) as pool, threadpool_limits(1, "blas"):
         show_dashboard(verbose, pool.dashboard_link)
         with progress_bar(verbose, "Comparing methods", "fits", len(estimators) * len(splits.pairs)) as bar:
-            trials = _run_trials(pool, splits, estimators, bar.update)
+            trials = _run_trials(pool, splits, estimators, time_limit, bar.update)
         trials = _with_concurvity(pool, splits.training.table, trials, estimators)
         table = comparison_table(trials, observed, is_binary, max_concurvity, n_resamples, seed)
     predictions = {name: np.nan if trial.failure else trial.predicted for name, trial in trials.items()}
@@ -124,19 +129,26 @@ def compare(
 
 
 def _run_trials(
-    pool: Pool, splits: Splits, estimators: dict[str, Any], on_fit: Callable[[], object]
+    pool: Pool,
+    splits: Splits,
+    estimators: dict[str, Any],
+    time_limit: float | None,
+    on_fit: Callable[[], object],
 ) -> dict[str, Trial]:
     """Fit each estimator on each split, as a task of its own."""
     folds = range(len(splits.pairs))
     keys = list(product(estimators, folds))
     seconds = job_seconds(splits.training.table)
     pickles = {name: _pickled(estimator) for name, estimator in estimators.items()}
+    # Only a worker of the run's own can be ended, and the baseline is never given up.
+    deadlines = {}
+    if time_limit is not None and not isinstance(pool, InlinePool):
+        deadlines = {name: Deadline(time_limit) for name in estimators if name != BASELINE}
     jobs = []
     for name, fold in keys:
         label = f"{name}: fold {fold}" if fold else f"{name}: all rows"
-        jobs.append(
-            Job(label, (pickles[name], *splits.pairs[fold]), seconds * relative_cost(estimators[name]))
-        )
+        arguments = (pickles[name], deadlines.get(name), *splits.pairs[fold])
+        jobs.append(Job(label, arguments, seconds * relative_cost(estimators[name])))
     pool.share(splits.data)
     done = {}
     for position, trial in pool.run(run_pickled, jobs):
@@ -164,6 +176,8 @@ def _pickled(estimator: Any) -> bytes:
 def _joined(trials: list[Trial], splits: Splits) -> Trial:
     """The fit on all training rows, with the predictions of every split in the order of the rows."""
     for i, trial in enumerate(trials):
+        if trial.is_stopped:
+            return trial
         if trial.failure:
             return Trial(failure=f"In fold {i}: {trial.failure}" if i else trial.failure)
     predicted = np.concatenate([trial.predicted for trial in trials])[np.argsort(splits.scored)]

@@ -4,6 +4,7 @@ import pickle
 import time
 import warnings
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 
 from itgam.arrays import Floats, Ints
+from itgam.cluster.deadline import Deadline
 from itgam.comparison.method import Method
 from itgam.data.columns import describe_columns
 from itgam.errors import ItgamError
@@ -48,6 +50,8 @@ class Trial:
         Each feature's worst concurvity, if the estimator knows it.
     failure : str
         Why there is no result, if there is none.
+    is_stopped : bool
+        Whether that is the time limit.
     """
 
     predicted: Floats = field(default_factory=lambda: np.empty(0))
@@ -56,15 +60,22 @@ class Trial:
     seconds: float = np.nan
     notes: tuple[str, ...] = ()
     failure: str = ""
+    is_stopped: bool = False
 
 
-def run_pickled(data: Dataset, pickled: bytes, train: Ints, test: Ints) -> Trial | None:
-    """`run_trial`, or None if this worker cannot import the estimator."""
+def run_pickled(
+    data: Dataset, pickled: bytes, deadline: Deadline | None, train: Ints, test: Ints
+) -> Trial | None:
+    """`run_trial` within any `deadline`, or None if this worker cannot import the estimator."""
     try:
         estimator = pickle.loads(pickled)
     except Exception:
         return None
-    return run_trial(data, estimator, train, test)
+    run = partial(run_trial, data, estimator, train, test)
+    if deadline is None:
+        return run()
+    reason = f"A fit passed the time limit of {deadline.seconds:g} s. Raise that limit to wait for it."
+    return deadline.call(run, Trial(failure=reason, is_stopped=True))
 
 
 def run_trial(data: Dataset, estimator: Any, train: Ints, test: Ints) -> Trial:

@@ -79,6 +79,7 @@ def _comparison(study: Study, name: str, split: Split) -> pd.DataFrame:
     result = compare(
         *split,
         methods=methods,
+        time_limit=None,
         basis="dissertation",
         n_jobs=study.n_jobs,
         random_state=study.seed,

@@ -1,5 +1,7 @@
 """The comparison as a whole: its table, its intervals, and the tables that users bring."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -174,3 +176,19 @@ def test_concrete_reaches_the_published_scores_and_features(papers_data):
     )
     assert table.reached.dropna().tolist() == [True] * 11
     assert table.same_features.dropna().tolist() == [True] * 3
+
+
+def test_a_rival_past_the_time_limit_is_stopped_once_and_the_others_go_on(split, tmp_path):
+    class Endless(Filter):
+        def rank(self, table):
+            with open(tmp_path / "starts", "a") as starts:
+                starts.write("x")
+            time.sleep(600)
+
+    X, y = split[:2]
+    result = compare(X, y, methods={"endless": Endless(), "lasso": Lasso(0.1)}, cv=3, time_limit=2, n_jobs=1)
+    assert result.table.verdict["endless"] == "stopped" and (tmp_path / "starts").read_text() == "x"
+    assert result.table.r2[["hghs", "lasso"]].min() > 0
+    assert "endless stopped: A fit passed the time limit of 2 s." in result.summary()
+    with pytest.raises(InputError, match="time_limit"):
+        compare(X, y, time_limit=-1)
