@@ -37,6 +37,7 @@ dependencies:
   # What people see
   - typer
   - tqdm
+  - wcwidth
   - jinja2
   - matplotlib-base
   - jupyterlab

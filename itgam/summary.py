@@ -6,6 +6,9 @@ from textwrap import fill
 from typing import Any, Self
 
 import pandas as pd
+from wcwidth import wcswidth
+
+_DECIMALS = {"distance": 2, "within_band": 2, "loss": 4}  # columns whose further digits say nothing
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -22,6 +25,8 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             return str(value)
         if column == "exposure" and value >= 100:
             return f"{value:,.0f}"
+        if column in _DECIMALS:
+            return f"{value:.{_DECIMALS[column]}f}"
         if column == "p_value":
             return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:#.4g}".rstrip(".")
@@ -35,9 +40,11 @@ def as_text(table: pd.DataFrame) -> str:
     table = table.reset_index() if table.index.name else table
     columns = []
     for name, cells in readable(table).items():
-        width = max(map(len, [name, *cells]))
+        # A terminal gives a Chinese letter two cells, and a combining accent none.
+        texts = [" ".join(text.splitlines()).expandtabs(1) for text in [name, *cells]]
+        width = max(map(wcswidth, texts))
         align = str.rjust if pd.api.types.is_numeric_dtype(table[name]) else str.ljust
-        columns.append([align(text, width) for text in [name, *cells]])
+        columns.append([align(text, len(text) + width - wcswidth(text)) for text in texts])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
