@@ -1,6 +1,6 @@
 """Where a feature's training rows lie, told by round values so that no row is given away."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from itgam.arrays import Floats, Ints
 from itgam.data import times
 from itgam.data.sources import Source
-from itgam.gam.adaptive.scales import suitable_scale
+from itgam.gam.adaptive.scales import Scale, suitable_scale
 from itgam.gam.response import Response
 from itgam.gam.table import Feature, Table
 from itgam.schema import stored
@@ -17,6 +17,7 @@ _POINTS = 9  # about as many as a printed tariff has for one factor
 _PAIR_POINTS = 4  # for each column of a pair
 _FEW_VALUES = 12  # a count or a grade with no more values is listed whole
 _ROWS_TO_A_VALUE = 5  # with fewer, the list would be the rows themselves
+_EVEN_RANGE = 8  # interquartile ranges. Within it, even steps still split the middle half of the rows
 _ROUND_STEPS = np.array([1, 2, 5, 10])
 _CALENDAR_STEPS = ("YS", "MS", "D", "h")
 
@@ -96,7 +97,7 @@ def _rounded(x: Floats, counts: Floats, kind: str, points: int) -> Floats:
     low, high = x[np.searchsorted(np.cumsum(counts), np.array([0.01, 0.99]) * counts.sum())]
     if low == high:
         low, high = x[0], x[-1]
-    scale = suitable_scale(x, counts)
+    scale = _listing_scale(x, counts, low, high)
     least_step = 1.0 if (x == x.round()).all() else 0.0
     if kind == "date":
         marks = _round_dates(low, high, points)
@@ -111,6 +112,17 @@ def _rounded(x: Floats, counts: Floats, kind: str, points: int) -> Floats:
     marks = np.unique([float(f"{mark + 0.0:.14g}") for mark in marks])  # 3 × 0.1 is not 0.3
     on_scale = scale(marks)
     return marks[np.searchsorted((on_scale[1:] + on_scale[:-1]) / 2, scale(x), side="right")]
+
+
+def _listing_scale(x: Floats, counts: Floats, low: float, high: float) -> Scale:
+    """The scale of the curve, unless that would crowd the values around a centre between two tails."""
+    scale = suitable_scale(x, counts)
+    first, third = x[np.searchsorted(np.cumsum(counts), np.array([0.25, 0.75]) * counts.sum())]
+    if scale.is_plain or not low < scale.centre < high:
+        return scale
+    if high - low <= _EVEN_RANGE * (third - first):
+        return Scale()
+    return replace(scale, width=max(scale.width, float(third - first)))
 
 
 def _round_step(size: Floats) -> Floats:

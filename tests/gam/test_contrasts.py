@@ -119,3 +119,11 @@ def test_the_reasons_for_one_of_several_classes():
     # Each term averages zero, so the reasons add up to the distance from the average row.
     moved = np.take_along_axis(logs - logs.mean(axis=0), ranking, axis=1) @ [1, -1]
     assert_allclose(model.reasons(X, 2)[["effect_1", "effect_2"]].sum(axis=1), moved, atol=1e-8)
+
+
+def test_values_between_two_long_tails_are_evenly_spaced():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"days": (280 + 8 * rng.standard_t(3, 1000)).round()})
+    model = GAMRegressor().fit(X, X.days + rng.normal(0, 5, 1000))
+    assert not model.model_.terms[0].kind.scale.is_plain
+    assert set(np.diff(model.contrasts().query("feature == 'days'").value)) == {10}
