@@ -1,5 +1,7 @@
 """The programs of SymTree's formulas, and of a GAM that was made a formula."""
 
+from typing import Any
+
 import numpy as np
 
 from itgam import __version__
@@ -9,8 +11,6 @@ from itgam.export.expressions import translated
 from itgam.export.language import Language, Program
 from itgam.export.outputs import outputs_of
 from itgam.export.sources import by_level, has_gap, value_of
-from itgam.hybrid.gam_formula import GAMFormula
-from itgam.hybrid.pieces import Piece
 from itgam.symtree.expression.export import to_sympy
 from itgam.symtree.formula import Formula
 from itgam.symtree.inputs import Variable
@@ -24,8 +24,8 @@ def formula_program(formula: Formula, name: str, language: Language) -> Program:
     return Program({name: _expression(formula, language)}, [_ORIGIN, _NOVEL.format("no number")])
 
 
-def gam_formula_program(model: GAMFormula, language: Language) -> Program:
-    """The formula of a GAM."""
+def gam_formula_program(model: Any, language: Language) -> Program:
+    """A `GAMFormula`."""
     parts = [language.number(model.intercept)]
     for piece in model.pieces:
         novel = language.undefined if piece.average is None else language.number(piece.average)
@@ -39,7 +39,7 @@ def gam_formula_program(model: GAMFormula, language: Language) -> Program:
     return Program(outputs_of(model.response, [parts], language), remarks)
 
 
-def _piece(piece: Piece, novel: str, language: Language) -> str:
+def _piece(piece: Any, novel: str, language: Language) -> str:
     """A piece in the rows that have neither a gap nor a code. `novel` is its value at a new level."""
     meanings, last = piece.meanings(), (piece.arguments or [piece.source])[-1]
     codes = piece.levels

@@ -88,7 +88,7 @@ class _Writer:
         return language.cases(cases, self._curve(term, effect, x))
 
     def _levels(self, term: FittedTerm, effect: Basis) -> str:
-        codes = term.kind.grid(term.basis, 0)
+        codes = term.level_codes
         values = dict(zip(codes, effect(codes)[:, 0], strict=True))
         return by_level(term.source, values, self.novel, self.language)
 

@@ -6,10 +6,10 @@ from itgam.data.columns import Column
 from itgam.data.date_parts import DatePart
 from itgam.data.products import Product
 from itgam.data.sources import Confined, Pair, Source
+from itgam.data.symbolic import derived_expression, is_derived
 from itgam.errors import InputError
 from itgam.export.expressions import translated
 from itgam.export.language import Language
-from itgam.hybrid.pieces import derived_expression, is_derived
 
 
 def value_of(source: Source, language: Language) -> str:

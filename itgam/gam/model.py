@@ -61,6 +61,12 @@ class FittedTerm:
     def name(self) -> str:
         return self.source.name
 
+    @property
+    def level_codes(self) -> Floats:
+        """Those of every level of a factor, with any that stand apart, such as "Unknown"."""
+        codes = self.kind.grid(self.basis, 0)
+        return codes if self.basis.codes is None else np.append(codes, self.basis.codes.keys)
+
     def values(self, frame: pd.DataFrame, strict: bool) -> Floats:
         """The feature in these rows. With `strict`, it is an error if the term has no effect for one."""
         if strict and not self.kind.is_grouping:

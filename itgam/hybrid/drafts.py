@@ -75,7 +75,8 @@ class Drafter:
     def __init__(self, model: FittedGAM, position: int, x: Floats, target: Target, max_terms: int) -> None:
         self._model, self._position, self._max_terms = model, position, max_terms
         self._term, self._target = model.terms[position], target
-        self._is_ordinary = ~is_missing(x) & ~self._term.basis.is_code(x)
+        # A label such as "Unknown" is set apart in a GAM, and is a level like any other in a formula.
+        self._is_ordinary = ~is_missing(x) & (self._term.kind.is_categorical | ~self._term.basis.is_code(x))
         self._x = x[self._is_ordinary]
 
     def draft(self) -> Draft:
@@ -93,7 +94,7 @@ class Drafter:
         return self._smooth(list(term.source.columns), [first, second])
 
     def _factor(self) -> Draft:
-        term, codes = self._term, self._term.kind.grid(self._term.basis, 0)
+        term, codes = self._term, self._term.level_codes
         indicators, effects = _indicators(term.source, codes.tolist())[1:], term.effect(codes)
         total = Sum(tuple(map(variable, range(len(indicators)))), tuple((effects[1:] - effects[0]).tolist()))
         piece = Piece(
@@ -180,7 +181,7 @@ class Drafter:
         """The draft, with the values of the piece at codes and gaps."""
         term, effect = self._term, self._effect(np.ones(len(self._x), dtype=bool), self._term.edf)
         constant = effect.constant_for(piece.along(self._x))
-        if (codes := term.basis.codes) is not None:
+        if (codes := term.basis.codes) is not None and not term.kind.is_categorical:
             values = (term.effect(codes.keys) - constant).tolist()
             piece = replace(piece, codes=dict(zip(codes.keys.tolist(), values, strict=True)))
         if term.basis.missing is not None:

@@ -186,7 +186,7 @@ class GAMFormula:
 
     def summary(self) -> Summary:
         """The formula, how closely it follows each term, and what it loses."""
-        terms = self.terms_.drop(columns="formula").round({"distance": 2, "within_band": 2, "loss": 4})
+        terms = self.terms_.drop(columns="formula")
         notes = [
             f"No short formula follows the effect of {name}. The one that is used {_cost(row.get('loss'))}."
             for name, row in terms[~terms["follows"].astype(bool)].iterrows()

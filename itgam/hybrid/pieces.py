@@ -11,6 +11,7 @@ import pandas as pd
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import label
 from itgam.data.sources import Confined, Source
+from itgam.data.symbolic import derived_expression, is_derived
 from itgam.gam.basis import is_far, is_missing
 from itgam.gam.novelty import Novelty
 from itgam.schema import stored
@@ -186,19 +187,6 @@ class Piece:
 def name_text(name: str) -> str:
     """A name as a formula has it."""
     return sum_text(Sum((variable(0),), (1.0,)), [name], None)
-
-
-def is_derived(source: Source) -> bool:
-    """Whether a feature is a sum, a ratio or the like of its columns, which its ``combine`` works out."""
-    return hasattr(source, "combine")
-
-
-def derived_expression(source: Any, name_of: Callable[[str], str] = str) -> Any:
-    """Such a feature in SymPy, with a symbol for each column."""
-    import sympy
-
-    symbols = {column.name: sympy.Symbol(name_of(column.name)) for column in source.columns}
-    return sympy.together(sympy.nsimplify(source.combine(symbols), rational=True))
 
 
 def _by_level(total: Sum) -> Sum:

@@ -103,6 +103,11 @@ def test_shared_outliers_codes_and_unknown_labels_relate_nothing():
     formula = model.to_formula()
     assert np.corrcoef(formula.predict(X[3:]), model.predict(X[3:]))[0, 1] > 0.98
     assert "if a is 99999" in formula.text() and formula.digits <= 5
+    assert_allclose(formula.predict(X[10:12]), model.predict(X[10:12]), atol=0.05)
+    for exported in (model, formula):
+        module = {}
+        exec(exported.export("python"), module)
+        assert module["predict"](X.loc[10].to_dict()) == pytest.approx(exported.predict(X[10:11])[0])
 
 
 @pytest.mark.parametrize(

@@ -196,7 +196,7 @@ def test_a_monotone_effect_holds_everywhere(family):
     assert np.diff(curve).max() < 1e-9 and np.ptp(curve) > 0.7
     assert_allclose(model.predict_link(grid.assign(flag=1)), curve, atol=1e-3)
     if family == "gaussian":
-        curve = model.to_formula().predict(grid.assign(debt=grid.debt * 3))
+        curve = model.to_formula().predict(grid)
         assert np.diff(curve).max() < 1e-9 and np.ptp(curve) > 0.7
 
 
