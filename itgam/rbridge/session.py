@@ -21,8 +21,12 @@ _HOW_TO_INSTALL = (
 )
 # By mgcv's change log, 1.9-0 corrects multinom's variances and a memory error in cox.ph.
 _LEAST_MGCV = "1.9-0"
-# The fitters that came later, with the version that brought each and what itgam fits with it.
-_LATER_FITTERS = {"scasm": ("1.9-4", "A monotone curve")}
+# The fitters and families of mgcv that need a later version, and what itgam fits with each.
+_LATER_MGCV = {
+    "scasm": ("1.9-4", "A monotone curve"),  # it is new in that version
+    # Until then bam keeps its first estimate of the scale, and the p-values can be far too small.
+    "tw": ("1.9-4", "The Tweedie family"),
+}
 
 # R is not thread-safe, and a worker that someone else started may have several threads.
 _r_thread = ThreadPoolExecutor(1, thread_name_prefix="R")
@@ -85,6 +89,7 @@ def _rinterface() -> Any:
     return rinterface
 
 
+@cache
 def _require_mgcv(r: Any, least: str, user: str) -> None:
     if r.evalr(f'packageVersion("mgcv") < "{least}"')[0]:
         found, folder = r.evalr('c(packageDescription("mgcv")$Version, find.package("mgcv"))')
@@ -97,8 +102,9 @@ def _require_mgcv(r: Any, least: str, user: str) -> None:
 
 def _call(function: str, arguments: dict[str, Any]) -> dict[str, Any]:
     r = _rinterface()
-    if arguments.get("fitter") in _LATER_FITTERS:
-        _require_mgcv(r, *_LATER_FITTERS[arguments["fitter"]])
+    for name in (arguments.get("fitter"), arguments.get("family", "").partition("(")[0]):
+        if name in _LATER_MGCV:
+            _require_mgcv(r, *_LATER_MGCV[name])
     try:
         result = r.globalenv[function](**{name: _to_r(r, value) for name, value in arguments.items()})
     except r.embedded.RRuntimeError as error:

@@ -182,18 +182,26 @@ def test_an_old_mgcv_is_refused_with_the_version_needed(tmp_path):
         from itgam.errors import SetupError
         from itgam.rbridge import session
 
-        session._LATER_FITTERS["scasm"] = ("1.100-0", "A monotone curve")  # later as a version, not as text
-        for session._LEAST_MGCV in ("99.0-0", "1.9-0"):
+        def refuse(**arguments):
             try:
-                print(*session.call("versions")["mgcv"])
-                session.call("fit_gam", fitter="scasm")
+                session.call("fit_gam", **arguments)
             except SetupError as error:
                 print(error)
+
+        session._LEAST_MGCV = "99.0-0"
+        refuse()
+        session._LEAST_MGCV = "1.9-0"
+        print(*session.call("versions")["mgcv"])
+        for name, (_, user) in session._LATER_MGCV.items():
+            session._LATER_MGCV[name] = "1.100-0", user  # later as a version, though not as text
+        refuse(fitter="scasm", family="gaussian()")
+        refuse(fitter="bam", family="tw(1.5)")
         """,
     )
     out, err = script.communicate(timeout=60)
     assert script.returncode == 0, err
-    at_start, version, monotone = out.splitlines()
+    at_start, version, monotone, tweedie = out.splitlines()
     assert at_start.startswith("itgam needs mgcv 99.0-0 or later") and "install.packages" in at_start
     assert monotone.startswith("A monotone curve needs mgcv 1.100-0 or later")
     assert f"found mgcv {version} in" in monotone
+    assert tweedie.startswith("The Tweedie family needs mgcv 1.100-0 or later")
