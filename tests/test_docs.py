@@ -19,8 +19,6 @@ def blocks(page, language):
 )
 def test_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for name in ("claims.csv", "next-month.csv"):
-        Path(name).write_text("Age;Claim size\n31;1,5\n45;2,25\n52;3\n")
     exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {"__name__": "__main__"})
     printed = capsys.readouterr().out
     for output in blocks(page, "text"):

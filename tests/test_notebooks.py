@@ -13,8 +13,11 @@ NEED_DATA = {"5-dissertation", "6-symtree-paper"}
 # Each is run in the notebook's kernel, after its last cell.
 CHECKS = {
     "1-first-selection": """
+import numpy as np
 assert model.certified_ and model.concurvity_.max() <= 0.5
 assert full.concurvity_[["s1", "s2", "s3", "s4", "s5"]].min() > 0.8
+assert 0.8 < covered < 0.98 and "age" in steered.selected_features_
+assert np.allclose(from_sql, model.predict(X_test.head()), atol=0.05)
 """,
     "2-symbolic-regression": """
 assert model.n_terms_ == 2
@@ -23,6 +26,7 @@ assert np.allclose(model.predict(faster), 1.5 * faster.speed**2 + 9.81 * 6, rtol
     "3-interactions-and-formulas": """
 assert additive.selected_features_ == ["water", "cement", "age"]
 assert set(model.selected_features_) in ({"age", "cement/water"}, {"age", "water/cement"})
+assert paired.score(X_test, y_test) > additive.score(X_test, y_test)
 truth = 14 * X_test.cement / X_test.water + 2 * np.sqrt(X_test.age)
 assert np.abs(formula.predict(X_test) - truth).mean() < 0.3
 """,
