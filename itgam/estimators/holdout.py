@@ -24,6 +24,9 @@ _LEAST_ROWS = 20
 _EVERY = 4
 _ENOUGH_ROWS = 250  # with fewer, or half as many events, R² and AUC have a standard error above about 0.03
 _MOST_CELLS = 200_000  # on a larger table each search takes minutes
+# A GAM that is fitted on so many rows, in all and for each degree of freedom, has a test error within 1% of
+# what any more would give.
+_AMPLE_ROWS, _AMPLE_ROWS_PER_EDF = 10_000, 100
 
 
 class Rows(NamedTuple):
@@ -60,11 +63,15 @@ class Trial:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The `final` model's trial on test rows, or the trials of its twins, each fitted without some rows."""
+    """The `final` model's trial on test rows, or the trials of its twins, each fitted without some rows.
+
+    `n_fitted` counts the rows of a twin that was given only a sample of the others.
+    """
 
     final: Any
     trials: list[Trial]
     by_time: str | None = None
+    n_fitted: int | None = None
 
     @property
     def model(self) -> Any:
@@ -138,6 +145,11 @@ class HeldOut:
                 f"{again} {len(self.trials)} times, each time without one part of the {count:,} rows, and "
                 "tried on that part. The final model uses all rows."
             )
+        elif self.n_fitted:
+            text = (
+                f"{again} on a sample of {self.n_fitted:,} rows, and that model was tried on {count:,} others. "
+                "The final model uses all rows, and should do slightly better."
+            )
         elif self.is_twin:
             text = (
                 f"{again} on three quarters of the rows, and that model was tried on the other {count:,}. "
@@ -161,7 +173,7 @@ def held_out(
 
     Where a quarter is too few, each quarter has its turn. `settings` are changed for those fits. Where the
     rows are too few for any, there is a warning and no result. Groups are kept whole, and with `by_time` the
-    quarter is the latest by that column.
+    quarter is the latest by that column. On a long table a GAM is fitted on a sample of the other rows.
     """
     if test is not None:
         return HeldOut(model, [Trial.of(model, test)])
@@ -176,11 +188,15 @@ def held_out(
             if by_time
             else _splits(rows, None if group is None else column_name(model, group))
         )
-        for fitted, tried in splits[: _EVERY if _is_too_few(model, rows) else 1]:
+        splits, n_fitted = splits[: _EVERY if _is_too_few(model, rows) else 1], None
+        if len(splits) == 1 and (ample := _ample_rows(model, rows)) < len(splits[0][0]):
+            (fitted, tried), n_fitted = splits[0], ample
+            splits = [(_spread_sample(fitted, ample), tried)]
+        for fitted, tried in splits:
             with warnings.catch_warnings(action="ignore"):  # the final model has given them
                 twin = clone(model).set_params(**settings).fit(*rows.take(fitted))
                 trials.append(Trial.of(twin, rows.take(tried)))
-        return HeldOut(model, trials, by_time)
+        return HeldOut(model, trials, by_time, n_fitted)
     except ItgamError as error:
         warnings.warn(f"No rows could be held out to measure performance. {error}", stacklevel=2)
         return None
@@ -226,9 +242,26 @@ def _is_too_few(model: Any, rows: Rows) -> bool:
     """Whether a quarter of the rows is too few to judge by, and three more searches can be afforded."""
     if getattr(model, "verdict_", None) == "exact":  # a formula with no error has none to measure
         return False
+    return _worth_of_row(model) * len(rows.y) / _EVERY < _ENOUGH_ROWS and rows.X.size <= _MOST_CELLS
+
+
+def _ample_rows(model: Any, rows: Rows) -> int:
+    """How many rows fit a GAM about as well as all of them would. It is at least a quarter."""
+    if not hasattr(model, "edf_"):
+        return len(rows.y)
+    needed = max(_AMPLE_ROWS, _AMPLE_ROWS_PER_EDF * model.edf_) / _worth_of_row(model)
+    return round(max(needed, len(rows.y) / _EVERY))
+
+
+def _spread_sample(positions: Ints, count: int) -> Ints:
+    """One from each of `count` equal stretches, drawn so as not to fall in step with a cycle in the rows."""
+    edges = np.linspace(0, len(positions), count + 1).astype(int)
+    return positions[np.random.default_rng(0).integers(edges[:-1], edges[1:])]
+
+
+def _worth_of_row(model: Any) -> float:
     table = model._training.table if hasattr(model, "_training") else None
-    worth = table.family.worth_of_row(table.y) if table else 1.0
-    return worth * len(rows.y) / _EVERY < _ENOUGH_ROWS and rows.X.size <= _MOST_CELLS
+    return table.family.worth_of_row(table.y) if table else 1.0
 
 
 def _searches(model: Any) -> bool:

@@ -67,6 +67,17 @@ def test_the_yardsticks_are_a_linear_model_and_the_gam_without_the_limit():
     assert scores.iloc[0] < scores[UNLIMITED] - 0.2
 
 
+def test_a_long_table_is_judged_by_a_model_of_a_sample():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.uniform(0, 6, 48_000), "flag": np.resize([0, 1], 48_000)})
+    rows = Rows(X, (np.sin(X.x) + X.flag + rng.normal(0, 1, len(X))).rename("y"))
+    model = GAMRegressor().fit(*rows)
+    result = held_out(model, rows, None)
+    assert result.model.model_.n_rows == len(result.table) == 12_000
+    assert "on a sample of 12,000 rows" in str(result)
+    assert result.metrics["r2"] == pytest.approx(model.score(*result.rows[:2]), abs=0.003)
+
+
 def test_a_small_table_is_cross_validated_and_a_large_one_is_not():
     for n_rows, n_trials in ((200, 4), (1200, 1)):
         X, y = mixed(n=n_rows)
