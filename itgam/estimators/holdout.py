@@ -147,8 +147,8 @@ class HeldOut:
             )
         elif self.n_fitted:
             text = (
-                f"{again} on a sample of {self.n_fitted:,} rows, and that model was tried on {count:,} others. "
-                "The final model uses all rows, and should do slightly better."
+                f"{again} on a sample of {self.n_fitted:,} rows, and that model was tried on {count:,} "
+                "others. The final model uses all rows, and should do slightly better."
             )
         elif self.is_twin:
             text = (
@@ -161,7 +161,8 @@ class HeldOut:
             text += " Whole groups were held out."
         if skipped := sum(len(trial.rows.y) for trial in self.trials) - count:
             text += (
-                f" {skipped:,} more had no target, weight or exposure, or a value that is new to the model."
+                f" Another {skipped:,} rows could not be scored, for want of a target, weight, exposure "
+                "or values that the model knows."
             )
         return text
 

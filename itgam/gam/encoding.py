@@ -76,7 +76,8 @@ def encode_training(
     choices: Choices,
 ) -> Training:
     """Encode rows that all have a target and a weight above zero. `n_dropped` others had no target."""
-    roles = {column.name: "is the offset" for column in (response.offset, response.exposure) if column}
+    offsets = {"is the offset": response.offset, "is the exposure": response.exposure}
+    roles = {column.name: role for role, column in offsets.items() if column}
     left_out = dict.fromkeys(choices.keep_out, "kept out") | roles
     left_out |= {response.trials.name: "counts the trials"} if response.trials else {}
     _check_size(len(frame), frame.shape[1] - len(left_out), 0)

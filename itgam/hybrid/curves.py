@@ -24,6 +24,8 @@ _MONOTONE = 0.01  # of its range: a curve that turns back by less looks monotone
 # Between and beside the rows, a formula may stray by this many standard errors and this share of the curve's
 # range. The share leaves room for a logarithm, whose steep end a smooth flattens.
 _STRAY_ERRORS, _STRAY_SHARE = 3, 0.25
+# Of its range, however wide the band: more lets a curve gain a hump. A surface's corners hold no rows at all.
+_MOST_FOR_ERRORS = {1: 0.25, 2: 1}
 _CELLS = {1: (300, 100), 2: (16, 10)}  # by the number of columns: how many of equal rows, and of equal width
 
 
@@ -168,7 +170,8 @@ class Curve:
         if (self.direction * np.diff(on_grid) < -1e-12 * span).any():
             return False
         stray = np.abs(on_grid + self.effect.constant_for(fitted) - self.grid_effect)
-        return bool((stray <= np.minimum(_STRAY_ERRORS * self.grid_errors, span) + _STRAY_SHARE * span).all())
+        for_errors = np.minimum(_STRAY_ERRORS * self.grid_errors, _MOST_FOR_ERRORS[self.X.shape[1]] * span)
+        return bool((stray <= for_errors + _STRAY_SHARE * span).all())
 
     def will_do(self, fitted: Floats, fidelity: Fidelity) -> bool:
         """Whether a formula is so near that no longer one is wanted."""

@@ -15,7 +15,7 @@ from itgam.gam.fisher_scoring import Target, fisher_scoring
 from itgam.gam.model import FittedGAM, FittedTerm
 from itgam.gam.tables import effect_table
 from itgam.hybrid.drafts import Draft, Drafter
-from itgam.hybrid.gam_formula import GAMFormula
+from itgam.hybrid.gam_formula import GAMFormula, mean_deviance
 from itgam.hybrid.pieces import Piece
 from itgam.symtree.expression.rounding import digits_needed, rounded_number
 
@@ -43,8 +43,12 @@ def distil(model: FittedGAM, training: Training, max_terms: int) -> GAMFormula:
     pieces = [piece.shown_with(digits) for piece in pieces]
     formula_eta = known + intercept + sum(map(Piece.at, pieces, values))
     scores = [
-        {"rows": "training", "model": name}
-        | table.family.metrics(table.y, table.family.link.inverse(eta), table.weights)
+        {
+            "rows": "training",
+            "model": name,
+            **table.family.metrics(table.y, table.family.link.inverse(eta), table.weights),
+            **mean_deviance(model, table.y, eta, table.weights),
+        }
         for name, eta in (("GAM", gam_eta), ("formula", formula_eta))
     ]
     effects, each = effect_table(model, _POINTS), list(zip(places, drafts, pieces, strict=True))

@@ -14,11 +14,13 @@ from itgam.data.columns import Column, date_names
 from itgam.data.frames import prediction_frame
 from itgam.data.sources import covered, shown_value
 from itgam.errors import InputError, NoveltyWarning
-from itgam.gam.evaluation import Predictor, held_out_metrics
+from itgam.gam.evaluation import Predictor, prediction_table, table_metrics
+from itgam.gam.families.links import IDENTITY
 from itgam.gam.model import FittedGAM
 from itgam.gam.novelty import novelty_warning
 from itgam.gam.response import Response
 from itgam.hybrid.pieces import Piece, name_text
+from itgam.metrics import LABELS
 from itgam.records.writing import save
 from itgam.schema import stored
 from itgam.summary import Summary, notebook_display
@@ -195,10 +197,12 @@ class GAMFormula:
             notes.append(
                 "Beyond the range that a feature is held within, take the nearest end of that range."
             )
-        metric, label = ("auc", "AUC") if "auc" in self.scores_ else ("rmse", "RMSE")
+        metric = next(name for name in ("auc", "mean_deviance", "rmse") if name in self.scores_)
         for rows, scores in self.scores_.groupby("rows", sort=False):
             gam, formula = scores[metric]
-            notes.append(f"{label} on the {rows} rows: {formula:.4g}, against {gam:.4g} for the GAM.")
+            notes.append(
+                f"{LABELS[metric]} on the {rows} rows: {formula:.4g}, against {gam:.4g} for the GAM."
+            )
         return Summary.of([self.equation()], terms, notes)
 
     def equation(self) -> str:
@@ -228,15 +232,28 @@ class GAMFormula:
         frame = prediction_frame(self, X)
         rows = self.covers(frame)
         models: dict[str, Predictor] = {"GAM": model, "formula": self}
-        scores = [
-            {"rows": "test", "model": name} | held_out_metrics(one, frame, y, rows)
-            for name, one in models.items()
-        ]
+        scores = []
+        for name, one in models.items():
+            table = prediction_table(one, frame, y, rows)
+            deviance = mean_deviance(
+                model, *(table[column].to_numpy() for column in ("observed", "link", "weight"))
+            )
+            scores.append(
+                {"rows": "test", "model": name, **table_metrics(table, self.response.family), **deviance}
+            )
         self.add_scores(pd.DataFrame(scores))
 
     def add_scores(self, scores: pd.DataFrame) -> None:
         """Add rows to `scores_`."""
         self.scores_ = pd.concat([self.scores_, scores], ignore_index=True)
+
+
+def mean_deviance(model: FittedGAM, y: Floats, eta: Floats, weights: Floats) -> dict[str, float]:
+    """That metric for counts, amounts and shares, whose squared errors are ruled by a few large rows."""
+    family = model.response.family
+    if model.response.classes or family.link is IDENTITY:
+        return {}
+    return {"mean_deviance": float(family.deviance(y, eta, weights, model.shape) / weights.sum())}
 
 
 def _cost(loss: float | None) -> str:

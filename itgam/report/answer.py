@@ -13,17 +13,22 @@ from itgam.metrics import CHANCE, LABELS
 
 _MOST_DESCRIBED = 3
 _LEAST_SHARE = 0.03  # of the rows, behind a value that the opening may cite
+_HIGH_CONCURVITY = 0.5  # a selection's default limit
 _CLEAR_GAP = 0.02  # of R², AUC or their like: less is within the noise of most test sets
 
 
 def opening(model: Any) -> str:
     """What is modelled, and by which features."""
     gam, names = model.model_, list(model.importance_.index)
-    first = f"This model describes {_subject(gam)}, from {gam.n_rows:,} rows."
+    rows = f"{gam.n_rows:,} rows"
+    if gam.hazard:  # its precision rests on the events, however many rows there are
+        table = model._training.table
+        rows += f" with {table.weights @ table.y[:, 1]:,.0f} events"
+    first = f"This model describes {_subject(gam)}, from {rows}."
     if not names:
         return f"{first} No feature was selected, so it predicts the same for every row."
     count = f"{len(names)} feature{'s' * (len(names) > 1)}"
-    if hasattr(model, "selection_"):
+    if hasattr(model, "selection_") and len(names) < len(model.selection_.features):
         count = f"{len(names)} of the {len(model.selection_.features)} candidate features"
     return f"{first} It uses {count}{', the most important first' * (len(names) > 1)}: {', '.join(names)}."
 
@@ -60,10 +65,10 @@ def main_effects(gam: FittedGAM, contrasts: pd.DataFrame) -> list[str]:
 
 
 def doubts(model: Any, held_out: HeldOut | None, scores: pd.DataFrame | None) -> list[str]:
-    """What the held-out rows and the search say against the model."""
+    """What the concurvity, the held-out rows and the search say against the model."""
+    found = [] if hasattr(model, "selection_") else _entangled(model)
     if held_out is None:
-        return ["No rows could be held out, so the performance on new rows is unknown."]
-    found = []
+        return [*found, "No rows could be held out, so the performance on new rows is unknown."]
     name, value = next(iter(held_out.metrics.items()))
     if name in CHANCE and value <= CHANCE[name]:
         found.append(f"On held-out rows it does no better than a constant: {LABELS[name]} {value:.3g}.")
@@ -76,6 +81,16 @@ def doubts(model: Any, held_out: HeldOut | None, scores: pd.DataFrame | None) ->
     if price and price.is_large:
         found.append(f"The concurvity limit costs much accuracy. It keeps out {', '.join(price.kept_out)}.")
     return found
+
+
+def _entangled(model: Any) -> list[str]:
+    """A warning on the features that a selection's usual limit would not have let stand together."""
+    concurvity = model.concurvity_[[not term.kind.is_grouping for term in model.model_.terms]]
+    high = concurvity[concurvity > _HIGH_CONCURVITY]
+    if high.empty:
+        return []
+    names = ", ".join(f"{name} ({value:.0%})" for name, value in high.items())
+    return [f"The other features can mimic much of {names}, so such an effect is hard to tell from theirs."]
 
 
 def _subject(gam: FittedGAM) -> str:

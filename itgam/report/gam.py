@@ -47,8 +47,8 @@ def gam_report(
                 *main_effects(gam, contrasts),
                 Alert("Before you rely on it", alerts),
                 terms,
-                "Importance is the mean size of a feature's effect. The edf is 1 for a straight line, and "
-                "more for a curve." * bool(len(terms)),
+                "Importance is the mean size of a feature's effect. The edf is 1 for an effect that is "
+                "straight in its plot, and more for a curve." * bool(len(terms)),
             ],
             "Effects": _effects(model, contrasts),
             "As a formula": _as_formula(formula) if formula else [],
@@ -134,5 +134,8 @@ def _as_formula(formula: GAMFormula) -> list[Element]:
         )
         for name in curves.loc[curves["x"].notna(), "feature"].unique()
     ]
-    legend = "The distance from the GAM's curve is in half-widths of its 95% band."
+    legend = (
+        "The distance from the GAM's curve is in half-widths of its 95% band. The loss is the share of the "
+        "null deviance that the formula is expected to give up in new rows."
+    )
     return [Code(formula.equation()), *summary.notes, legend, summary.table, pictures]

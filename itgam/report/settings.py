@@ -17,8 +17,19 @@ def settings_table(model: Any, run: Mapping[str, object]) -> pd.DataFrame:
     versions = {"itgam": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in ("numpy", "scipy", "pandas", "scikit-learn")}
     rows = [
-        (name, str(value))
+        (name, _plain(value))
         for name, value in {**settings, **run, **versions}.items()
         if value not in (None, [])
     ]
     return pd.DataFrame(rows, columns=["setting", "value"])
+
+
+def _plain(value: object) -> str:
+    """A setting without Python's brackets and quotes."""
+    if isinstance(value, Mapping):
+        return "; ".join(f"{name}: {_plain(item)}" for name, item in value.items())
+    if isinstance(value, list | tuple):
+        return ("; " if any(isinstance(item, list | tuple) for item in value) else ", ").join(
+            map(_plain, value)
+        )
+    return str(value)

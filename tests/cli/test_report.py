@@ -16,6 +16,7 @@ from itgam import GAMRegressor, HGHSRegressor
 from itgam.estimators.holdout import HeldOut, Rows, Trial, held_out
 from itgam.estimators.performance import LINEAR, UNLIMITED, side_by_side
 from itgam.metrics import gini
+from itgam.report.answer import doubts
 from tests.tables import TRUE_FEATURES, mixed
 
 pytestmark = pytest.mark.filterwarnings("always::UserWarning")
@@ -65,6 +66,17 @@ def test_the_yardsticks_are_a_linear_model_and_the_gam_without_the_limit():
     assert scores[LINEAR] == pytest.approx(LinearRegression().fit(*training).score(*test))
     assert scores[UNLIMITED] == pytest.approx(GAMRegressor().fit(*training).score(*test), abs=1e-4)
     assert scores.iloc[0] < scores[UNLIMITED] - 0.2
+
+
+def test_a_fit_of_features_that_mimic_one_another_says_so_beside_the_answer():
+    X, y = mixed()
+    X = X[["wave", "bend"]].assign(
+        copy=X.bend + np.random.default_rng(0).normal(0, 0.1 * X.bend.std(), len(X))
+    )
+    entangled, apart = (
+        doubts(GAMRegressor().fit(X[names], y), None, None) for names in (list(X), ["wave", "bend"])
+    )
+    assert re.search(r"mimic much of bend \(\d+%\), copy", entangled[0]) and "mimic" not in apart[0]
 
 
 def test_a_long_table_is_judged_by_a_model_of_a_sample():

@@ -6,6 +6,7 @@ import pytest
 import sympy
 from numpy.testing import assert_allclose
 from sklearn.linear_model import PoissonRegressor
+from sklearn.metrics import mean_poisson_deviance
 
 import itgam
 from itgam import GAMRegressor, HGHSClassifier, HGHSRegressor, InputError
@@ -139,11 +140,15 @@ def test_sympy_equals_predict_with_factors_and_gaps(family):
 def test_the_weights_are_those_of_the_glm():
     X, y = mixed("poisson")
     X = X[["wave", "bend", "flag"]].assign(years=np.random.default_rng(0).uniform(1, 2, len(X)))
-    formula = GAMRegressor("poisson", exposure="years").fit(X, y).to_formula()
+    formula = GAMRegressor("poisson", exposure="years").fit(X, y).to_formula(X, y)
     columns = np.hstack([piece.terms_at(piece.source.encode(X)) for piece in formula.pieces])
     truth = PoissonRegressor(alpha=0, solver="newton-cholesky", tol=1e-10).fit(columns, y / X.years, X.years)
     assert_allclose(formula.predict(X), truth.predict(columns) * X.years, rtol=1e-6)
     assert_allclose(evaluate(formula.sympy(), X), formula.predict(X))
+    assert list(formula.scores_.mean_deviance[1::2]) == pytest.approx(
+        [mean_poisson_deviance(y, formula.predict(X))] * 2
+    )
+    assert "Mean deviance on the test rows" in formula.summary()
 
 
 def test_a_product_is_written_in_its_columns():
