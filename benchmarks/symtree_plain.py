@@ -109,5 +109,7 @@ def _regress(columns, y):
         return np.empty(0), y.mean()
     # LinearRegression cuts the rank at `tol`, which on unscaled powers would discard real terms.
     scales = np.where(columns.std(axis=0) > 0, columns.std(axis=0), 1)
-    model = LinearRegression(tol=1e-12).fit(columns / scales, y)
+    model = LinearRegression()
+    model.tol = 1e-12  # not an argument, because scikit-learn 1.6 has none and cuts at rounding error
+    model.fit(columns / scales, y)
     return model.coef_ / scales, model.intercept_
