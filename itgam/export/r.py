@@ -11,7 +11,12 @@ column <- function(data, name) {
   if (!name %in% names(data)) stop("The data have no column ", name, ". Read them with check.names = FALSE.")
   data[[name]]
 }
-as_number <- function(x) as.numeric(if (is.factor(x)) as.character(x) else x)
+# read.csv leaves a column of True and False as text.
+as_number <- function(x) {
+  if (is.numeric(x) || is.logical(x)) return(as.numeric(x))
+  text <- as.character(x)
+  as.numeric(ifelse(is.na(as.logical(text)), text, as.numeric(as.logical(text))))
+}
 as_category <- function(x) {
   if (is.logical(x)) return(c("False", "True")[x + 1])
   if (is.numeric(x)) ifelse(is.na(x), NA, sprintf("%.15g", x)) else as.character(x)

@@ -32,6 +32,8 @@ from itgam.symtree.inputs import named_rows
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_DIGITS_OF_A_CONSTANT = 4
+
 
 @stored(
     "GAMFormula",
@@ -80,7 +82,7 @@ class GAMFormula:
     @property
     def digits(self) -> int | None:
         """The significant digits that reproduce the predictions, with which it is shown. None is all."""
-        return self.pieces[0].formula.digits if self.pieces else None
+        return self.pieces[0].formula.digits if self.pieces else _DIGITS_OF_A_CONSTANT
 
     @property
     def n_terms_(self) -> int:

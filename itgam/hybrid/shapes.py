@@ -30,6 +30,7 @@ _STRAIGHT = 0.1  # half-widths of the band. A curve so near to a line is one, an
 _FAR_FROM_ZERO = 5  # ranges. Powers of such a column, a year for one, cancel in their leading digits
 _KNOTS = {1: 40, 2: 6}  # by the number of columns: how many to choose from, by rank and again by width
 _OFF_THE_ROWS = 0.01  # the share of a broken line's weight that is spread over the whole range
+_DISTINCT = 1e-14  # of its square that a term must add. Beside an outlier, two bends differ by little more
 _EXCHANGES = 2  # rounds in which each knot may move. A third changed next to nothing
 
 
@@ -192,7 +193,7 @@ class _Copy:
             basis = orth(columns[kept].T) if kept else columns[:0].T
             rest = columns - columns @ basis @ basis.T
             lengths = np.einsum("ij,ij->i", rest, rest)
-            gains = np.where(lengths > 1e-8, (rest @ target) ** 2 / lengths, 0)
+            gains = np.where(lengths > _DISTINCT, (rest @ target) ** 2 / lengths, 0)
             return [int(gains.argmax())] if gains.any() else []
 
         kept: list[int] = []

@@ -115,6 +115,13 @@ def test_a_formula_is_exact(name, language, tmp_path):
     assert_allclose(ENGINES[language](model, X, tmp_path)[:, 0], truth, rtol=1e-8)
 
 
+def test_r_reads_true_and_false_from_a_file(tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"flag": rng.random(60) > 0.5})
+    model = GAMRegressor().fit(X, X.flag + rng.normal(0, 0.1, 60))
+    assert_allclose(ENGINES["r"](model, X, tmp_path)[:, 0], model.predict(X), atol=1e-6)
+
+
 @cache
 def steered(name):
     """Formulas with a kink, a real exponent and filled gaps, under each link."""

@@ -169,6 +169,14 @@ def test_a_smooth_that_no_short_formula_follows_is_reported():
     assert "No short formula follows the effect of jagged" in formula.summary()
 
 
+def test_a_constant_is_shown_with_few_digits():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame({"noise": rng.random(100)}), rng.normal(5, 1, 100)
+    with pytest.warns(UserWarning, match="No "):
+        formula = HGHSRegressor().fit(X, y).to_formula()
+    assert repr(formula) == f"{y.mean():.4g}"
+
+
 def test_concrete(concrete):
     formula = (
         HGHSRegressor(basis="dissertation")
