@@ -1,10 +1,13 @@
 """Columns of text that behave alike in pandas 2 and pandas 3."""
 
+import numpy as np
 import pandas as pd
 
 # pandas 3's "str": held by Arrow, with NaN for a missing value. In pandas 2, "str" would turn NaN into "nan".
-with pd.option_context("future.infer_string", True):
-    TEXT = pd.Series([""]).dtype
+try:
+    TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+except TypeError:  # pandas 2.2 has it under another name
+    TEXT = pd.StringDtype("pyarrow_numpy")
 
 
 def fullmatch(cells: pd.Series, pattern: str, case: bool = True) -> pd.Series:
