@@ -24,8 +24,8 @@ _LEAST_ROWS = 20
 _EVERY = 4
 _ENOUGH_ROWS = 250  # with fewer, or half as many events, R² and AUC have a standard error above about 0.03
 _MOST_CELLS = 200_000  # on a larger table each search takes minutes
-# A GAM that is fitted on so many rows, in all and for each degree of freedom, has a test error within about 1%
-# of what any more would give.
+# A GAM that is fitted on so many rows, in all and for each degree of freedom, has a test error within
+# about 1% of what any more would give.
 _AMPLE_ROWS, _AMPLE_ROWS_PER_EDF = 10_000, 100
 
 
