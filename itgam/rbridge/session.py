@@ -18,7 +18,8 @@ from itgam.errors import FitError, SetupError
 _HOW_TO_INSTALL = (
     "Fitting a GAM needs R, its package mgcv, and rpy2. "
     "Install them with `conda install -c conda-forge r-base r-mgcv rpy2`. "
-    "Without conda, install R, which comes with mgcv, and then run `pip install rpy2`."
+    "Without conda, install R, which comes with mgcv, and then run `pip install rpy2`, "
+    'or with R before 4.5 `pip install "rpy2<3.6"`.'
 )
 # By mgcv's change log, 1.9-0 corrects multinom's variances and a memory error in cox.ph.
 _LEAST_MGCV = "1.9-0"
