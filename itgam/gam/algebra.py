@@ -1,6 +1,6 @@
 """Gram matrices, and matrices made of blocks of columns."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy.linalg import lapack
@@ -9,6 +9,7 @@ from itgam.arrays import Floats, Ints
 
 # Far below any figure that is reported, and enough to invert G when two columns are the same.
 _RIDGE = 1e-11
+_CELLS_AT_ONCE = 2**17  # of a model matrix: they then stay in the processor's cache
 
 
 def invert_gram(gram: Floats) -> Floats:
@@ -31,6 +32,8 @@ def explained(gram: Floats, moments: Floats) -> float:
 
 def whitened(gram: Floats, moments: Floats) -> Floats:
     """The moments of the columns once each has been made orthonormal to those before it."""
+    if not len(gram):
+        return moments
     factor = _cholesky(gram)
     if factor is None:  # rounding has outweighed the ridge
         factor = np.linalg.cholesky(gram + 1e4 * _RIDGE * np.eye(len(gram)))
@@ -86,10 +89,37 @@ def side_by_side(matrices: list[Floats], n_rows: int) -> Floats:
     return np.concatenate([np.empty((0, n_rows)), *(matrix.T for matrix in matrices)]).T
 
 
+def block_diagonal(matrices: list[Floats]) -> Floats:
+    """As SciPy's ``block_diag``, whose checks take longer than a small fit."""
+    joined = np.zeros(
+        (sum(matrix.shape[0] for matrix in matrices), sum(matrix.shape[1] for matrix in matrices))
+    )
+    row = column = 0
+    for matrix in matrices:
+        n_rows, n_columns = matrix.shape
+        joined[row : row + n_rows, column : column + n_columns] = matrix
+        row, column = row + n_rows, column + n_columns
+    return joined
+
+
+def cross_products(blocks: list[Floats], response: Floats, weights: Floats) -> Floats:
+    """X′WX, where X has a column of ones, the blocks of columns, and the response."""
+    places = spans([block.shape[1] for block in blocks], start=1)
+    width, root = 2 + sum(block.shape[1] for block in blocks), np.sqrt(weights)
+    products, at_once = np.zeros((width, width)), max(_CELLS_AT_ONCE // width, 4 * width)
+    for start in range(0, len(root), at_once):
+        rows = slice(start, start + at_once)
+        scaled = np.empty((width, len(root[rows])))
+        scaled[0], scaled[-1] = root[rows], root[rows] * response[rows]
+        for block, place in zip(blocks, places, strict=True):
+            np.multiply(block[rows].T, root[rows], out=scaled[place])
+        products += scaled @ scaled.T
+    return products
+
+
 def spans(widths: list[int], start: int = 0) -> list[slice]:
     """Where blocks of these widths lie when they are side by side."""
-    edges = np.cumsum([start, *widths]).tolist()
-    return [slice(*pair) for pair in pairwise(edges)]
+    return [slice(*pair) for pair in pairwise(accumulate(widths, initial=start))]
 
 
 def by_predictor(*arrays: Floats) -> list[tuple[Floats, ...]]:

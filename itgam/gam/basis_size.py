@@ -4,7 +4,7 @@ from functools import cache
 
 from itgam.gam.algebra import by_predictor
 from itgam.gam.design import Design
-from itgam.gam.mgcv import Estimates
+from itgam.gam.estimates import Estimates
 from itgam.gam.terms.base import Growth, Residuals
 
 
@@ -19,16 +19,20 @@ class BasisSizeRule:
     def changes(self, ks: dict[int, int], fit: Estimates) -> dict[int, int]:
         """The terms whose k should change after this fit, with the new k."""
         design, table = self._design, self._design.table
+        judged = {j for j in ks if ks[j] < design.largest_k(j)} - self._settled
+        if not (judged or self._trials):
+            return {}
         working = table.family.linearise(table.y, fit.linear_predictor, table.weights, fit.shape)
-        shuffled_rows = cache(lambda: table.shuffled_rows(ks))
-        residuals = [
-            Residuals(fit.residuals, own, weights, shuffled_rows) for own, weights in by_predictor(*working)
-        ]
+        for_k_check, least = (
+            cache(lambda: (fit.residuals, table.shuffled_rows(ks))),
+            not table.family.has_scale,
+        )
+        residuals = [Residuals(own, weights, least, for_k_check) for own, weights in by_predictor(*working)]
         raised, edfs = {}, {}
         for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
             # Of the curve alone, without the level for missing values, and in the predictor that uses most.
             edfs[j] = float(fit.edf[span][: k - 1].sum(axis=0).max())
-            if k == design.largest_k(j) or j in self._settled:
+            if j not in judged:
                 continue
             feature, effect = table.features[j], design.effect(j, k, fit.coefficients[span])
             verdicts = [

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from itgam.arrays import Floats
-from itgam.gam.algebra import invert_gram, side_by_side, unexplained_worst
+from itgam.gam.algebra import invert_gram, unexplained_worst
 from itgam.gam.design import Design
 
 MEASURES = ("worst", "observed", "estimate")
@@ -34,8 +34,7 @@ def among(
     design: Design, ks: Mapping[int, int], coefficients: Mapping[int, Floats]
 ) -> dict[int, list[float]]:
     """The measures of each of these terms with the others of them."""
-    columns = side_by_side([design.block(j, k).orthonormal for j, k in ks.items()], design.table.n_rows)
-    inverse = invert_gram(columns.T @ columns)
+    inverse = invert_gram(design.gram(ks))
     rows = {}
     for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
         width = design.basis(j, k).own_width

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from itgam.gam.adaptive.leaks import settles_outcome
 from itgam.gam.adaptive.probes import Probes
 from itgam.gam.algebra import spans
 from itgam.gam.basis import Basis
+from itgam.gam.natural import Natural, natural
 from itgam.gam.table import Feature, Table
 
 _MANY_VALUES = 1000  # from here, building a basis costs more than a fit
@@ -46,6 +48,10 @@ class Block:
         return float(np.linalg.cond(self.loadings))
 
     @cached_property
+    def natural(self) -> Natural:
+        return natural(self.basis, self.loadings)
+
+    @cached_property
     def penalties(self) -> list[Floats]:
         """Each penalty, on the coefficients of the orthonormal columns."""
         return [_on_orthonormal(penalty.matrix, self.loadings) for penalty in self.basis.penalties]
@@ -71,9 +77,10 @@ class Design:
     max_k: int = 30
     bases: dict[tuple[int, int], Basis] = field(default_factory=dict)
     _blocks: dict[tuple[int, int], Block] = field(default_factory=dict)
+    _products: dict[tuple[tuple[int, int], tuple[int, int]], Floats] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_blocks": {}, "probes": self.probes}
+        return vars(self) | {"_blocks": {}, "_products": {}, "probes": self.probes}
 
     @cached_property
     def probes(self) -> Probes | None:
@@ -107,6 +114,17 @@ class Design:
         """Feature `j`'s part of the model matrix."""
         block = self.block(j, k)
         return (block.loadings.T @ block.orthonormal.T).T
+
+    def gram(self, ks: Mapping[int, int]) -> Floats:
+        """The Gram matrix of these terms' orthonormal columns. The rows are read once for each two terms."""
+        places = dict(zip(ks.items(), spans([self.basis(*term).width for term in ks.items()]), strict=True))
+        gram = np.eye(self.width(ks) - 1)
+        for a, b in combinations(sorted(places), 2):
+            if (a, b) not in self._products:
+                self._products[a, b] = self.block(*a).orthonormal.T @ self.block(*b).orthonormal
+            gram[places[a], places[b]] = self._products[a, b]
+            gram[places[b], places[a]] = self._products[a, b].T
+        return gram
 
     def effect(self, j: int, k: int, coefficients: Floats) -> Floats:
         """Feature `j`'s part of the linear predictor."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.cluster.jobs import Job
-from itgam.gam.algebra import by_predictor
+from itgam.gam.algebra import by_predictor, widened
 from itgam.gam.basis import Basis
 from itgam.gam.concurvity import among
 from itgam.gam.design import Design
@@ -18,6 +18,9 @@ from itgam.gam.table import Subset, Table
 from itgam.rbridge import session
 
 _LEAST_INFORMATION = 0.1  # of an average row's: rows that separate have next to none
+# Of a variance, by the error in the smoothing parameters. Where features share their gaps, REML is flat along
+# some mixture of those parameters, and bam's first-order correction is then a million times too large.
+_MOST_WIDENING = 9.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +76,14 @@ def fit_in_detail(design: Design, subset: Subset, sizes: dict[int, int] | None, 
 
 
 def _covariance(design: Design, solution: Solution) -> Floats:
-    """The fit's covariance, in which a level for gaps or for a code is no surer than its own rows make it.
+    """The fit's covariance, with the error in its smoothing parameters, as with ``unconditional=TRUE``.
 
-    REML often shrinks such a level to the curve's average, and then mgcv gives it no error at all.
+    A level for gaps or for a code is no surer than its own rows make it. REML often shrinks such a level to
+    the curve's average, and then mgcv gives it no error at all.
     """
     fit, table, covariance = solution.fit, design.table, solution.covariance.copy()
+    if np.isfinite(solution.wider_covariance).all():
+        covariance = widened(covariance, solution.wider_covariance, _MOST_WIDENING)
     _, weights = table.family.linearise(
         table.y, solution.linear_predictor, table.weights, np.array(fit.shape)
     )

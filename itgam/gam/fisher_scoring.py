@@ -33,6 +33,9 @@ class Target(NamedTuple):
         """The working residuals and weights."""
         return self.family.linearise(self.y, self.offset + eta, self.prior_weights, self.shape)
 
+    def at_likeliest_shape(self, eta: Floats) -> "Target":
+        return self._replace(shape=self.family.likeliest_shape(self.y, self.offset + eta, self.prior_weights))
+
     def mean_intercept(self) -> float:
         """The link of the mean, less the mean offset. It is finite even if a fold has one class."""
         mean = np.average(self.y, weights=self.weights)

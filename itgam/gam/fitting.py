@@ -14,7 +14,8 @@ from itgam.gam.adaptive.guard import guarded_fit, with_likelihood_ratios
 from itgam.gam.basis_size import BasisSizeRule
 from itgam.gam.concurvity import MEASURES, concurvity
 from itgam.gam.design import Design
-from itgam.gam.mgcv import Call, Estimates, linear_predictor
+from itgam.gam.estimates import Estimates, linear_predictor
+from itgam.gam.mgcv import Call
 from itgam.gam.random_effects import integration_cost
 from itgam.gam.table import Subset, Table
 
@@ -82,23 +83,32 @@ class Solution:
 
     fit: Fit
     covariance: Floats
+    wider_covariance: Floats
     linear_predictor: Floats
     residuals: Floats
 
 
 def fit_job(table: Table, subset: Subset, *args: Any, task: str = "fit") -> Job:
     """The job of fitting `subset`, named for the dashboard."""
-    width = sum(table.features[j].width for j in subset)
-    seconds = 0.01 + 8e-4 * width + table.n_rows * (5e-7 + 1.2e-7 * width + 2.5e-9 * width**2)
-    return Job(f"{task}: {' + '.join(table.names(subset)) or 'intercept'}", (subset, *args), seconds)
+    label = f"{task}: {' + '.join(table.names(subset)) or 'intercept'}"
+    return Job(label, (subset, *args), forecast_seconds(table, subset))
+
+
+def forecast_seconds(table: Table, subset: Subset) -> float:
+    """About how long a subset's fit takes on one core. The constants were fitted to timings."""
+    features, family, n = [table.features[j] for j in subset], table.family, table.n_rows
+    width = sum(feature.width for feature in features)
+    if table.is_adaptive and family.is_reducible and not any(feature.kind.direction for feature in features):
+        n_steps = 1 if family.is_least_squares else 7
+        reduction = 2e-8 + 1.5e-9 * width + 2e-11 * width**2 * (not family.is_least_squares)
+        return 1e-3 + 1.5e-4 * len(subset) + 1e-9 * width**3 + n_steps * (2e-4 + n * reduction)
+    by_bam = 0.01 + 8e-4 * width + n * (5e-7 + 1.2e-7 * width + 2.5e-9 * width**2)
+    return by_bam * (15 if family.is_coupled else 3 if family.shape_names else 1)
 
 
 def fit_subset(design: Design, subset: Subset) -> Fit:
     """Fit a subset with automatic basis sizes. A failure is a result, so that a search can go on."""
-    try:
-        return solve(design, subset).fit
-    except FitError as error:
-        return Fit(subset, failure=str(error))
+    return Attempts(design, subset).fit()
 
 
 def solve(
@@ -108,48 +118,99 @@ def solve(
 
     `select` is mgcv's double penalty.
     """
-    started = time.perf_counter()
-    ks = {j: sizes[j] if sizes else design.first_k(j) for j in subset}
-    # A term that is penalised in full can shrink to nothing, and so needs no rows of its own.
-    needy = {
-        j: k for j, k in ks.items() if design.basis(j, k).n_unpenalised() or not design.table.is_adaptive
-    }
-    if (count := design.width(needy)) > design.table.n_rows:
-        raise FitError(f"more coefficients ({count}) than rows ({design.table.n_rows})")
+    return Attempts(design, subset, select).solve(sizes)
 
-    def estimate() -> tuple[Estimates, list[int]]:
-        return guarded_fit(design, ks) if design.table.is_adaptive else (Call(design, ks).fit(select), [])
 
-    (result, separating), rule, calls = estimate(), BasisSizeRule(design), 1
-    while not sizes and (changed := rule.changes(ks, result)):
-        ks |= changed
-        (result, separating), calls = estimate(), calls + 1
-    result = with_likelihood_ratios(design, ks, result, separating)
+class Attempts:
+    """One subset at each of the basis sizes that it is tried at. None is fitted twice."""
+
+    def __init__(self, design: Design, subset: Subset, select: bool = False) -> None:
+        self._design, self._subset, self._select = design, subset, select
+        self._made: dict[tuple[int, ...], tuple[Estimates, list[int]]] = {}
+        self._started = time.perf_counter()
+
+    def fit(self) -> Fit:
+        """See `fit_subset`."""
+        try:
+            return self.solve().fit
+        except FitError as error:
+            return Fit(self._subset, failure=str(error))
+
+    def sketch(self, sizes: Mapping[int, int] | None = None) -> tuple[Fit, bool]:
+        """A fit's deviance, edf and AIC, and whether they are sure to be mgcv's own but for rounding.
+
+        Without the tests, and from a draft where there can be one, they take a fraction of a fit's time.
+        """
+        try:
+            ks, result, _ = self._sized(sizes)
+        except FitError as error:
+            return Fit(self._subset, failure=str(error)), False
+        edf, aic, random_edf = _criteria(self._design, ks, result)
+        fit = Fit(self._subset, edf=edf, deviance=result.deviance, aic=aic, random_edf=random_edf)
+        return fit, result.is_exact
+
+    def solve(self, sizes: Mapping[int, int] | None = None) -> Solution:
+        """See `solve`."""
+        design, subset = self._design, self._subset
+        ks, result, separating = self._sized(sizes)
+        result = with_likelihood_ratios(design, ks, result.finished(), separating)
+        edf, aic, random_edf = _criteria(design, ks, result)
+        fit = Fit(
+            subset,
+            list(ks.values()),
+            [float(result.edf[span].sum()) for span in design.spans(ks)],
+            result.p_values.tolist(),
+            dict(zip(MEASURES, concurvity(design, ks, result.coefficients).T.tolist(), strict=True)),
+            result.coefficients.tolist(),
+            edf,
+            result.deviance,
+            aic,
+            result.r_squared,
+            result.scale,
+            result.shape.tolist(),
+            method=result.method,
+            warnings=result.warnings,
+            separating=[j in separating for j in ks],
+            random_edf=random_edf,
+            calls=len(self._made),
+            seconds=time.perf_counter() - self._started,
+        )
+        return Solution(
+            fit, result.covariance, result.wider_covariance, result.linear_predictor, result.residuals
+        )
+
+    def _sized(self, sizes: Mapping[int, int] | None) -> tuple[dict[int, int], Estimates, list[int]]:
+        """The basis sizes, given or settled by the rule, the fit there, and its terms that separate."""
+        design = self._design
+        ks = {j: sizes[j] if sizes else design.first_k(j) for j in self._subset}
+        # A term that is penalised in full can shrink to nothing, and so needs no rows of its own.
+        needy = {
+            j: k for j, k in ks.items() if not design.table.is_adaptive or design.basis(j, k).n_unpenalised()
+        }
+        if (count := design.width(needy)) > design.table.n_rows:
+            raise FitError(f"more coefficients ({count}) than rows ({design.table.n_rows})")
+        rule = BasisSizeRule(design)
+        while not sizes and (changed := rule.changes(ks, self._at(ks)[0])):
+            ks |= changed
+        return ks, *self._at(ks)
+
+    def _at(self, ks: dict[int, int]) -> tuple[Estimates, list[int]]:
+        design, key = self._design, tuple(ks.values())
+        if key not in self._made and design.table.is_adaptive:
+            last = next(reversed(self._made.values()), None)
+            self._made[key] = guarded_fit(design, ks, last[0].linear_predictor if last else None)
+        elif key not in self._made:
+            self._made[key] = Call(design, ks).fit(self._select), []
+        return self._made[key]
+
+
+def _criteria(design: Design, ks: dict[int, int], fit: Estimates) -> tuple[float, float, float]:
+    """A fit's `edf`, `aic` and `random_edf`."""
     table, family = design.table, design.table.family
-    misfit = family.misfit(table.y, result.linear_predictor, table.weights, result.shape)
-    edf, (integration, random_edf) = float(result.edf.sum()), integration_cost(design, ks, result)
+    misfit = family.misfit(table.y, fit.linear_predictor, table.weights, fit.shape)
+    edf, (integration, random_edf) = float(fit.edf.sum()), integration_cost(design, ks, fit)
     n_parameters = edf - random_edf + (table.group in ks) * family.n_predictors + family.n_nuisance
-    fit = Fit(
-        subset,
-        list(ks.values()),
-        [float(result.edf[span].sum()) for span in design.spans(ks)],
-        result.p_values.tolist(),
-        dict(zip(MEASURES, concurvity(design, ks, result.coefficients).T.tolist(), strict=True)),
-        result.coefficients.tolist(),
-        edf,
-        result.deviance,
-        misfit + integration + 2 * n_parameters,
-        result.r_squared,
-        result.scale,
-        result.shape.tolist(),
-        method=result.method,
-        warnings=result.warnings,
-        separating=[j in separating for j in ks],
-        random_edf=random_edf,
-        calls=calls,
-        seconds=time.perf_counter() - started,
-    )
-    return Solution(fit, result.covariance, result.linear_predictor, result.residuals)
+    return edf, misfit + integration + 2 * n_parameters, random_edf
 
 
 def fitted_eta(design: Design, fit: Fit) -> Floats:

@@ -1,67 +1,35 @@
 """One call of mgcv, at given basis sizes. This runs on a worker."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from itgam.arrays import Floats, Ints
 from itgam.errors import FitError
-from itgam.gam.algebra import side_by_side, widened
+from itgam.gam.algebra import side_by_side
 from itgam.gam.basis import Penalty
 from itgam.gam.design import Design
+from itgam.gam.estimates import Estimates, linear_predictor, with_flat_terms
 from itgam.gam.families.base import NO_SHAPE
+from itgam.gam.families.units import Units
+from itgam.gam.fisher_scoring import Target
 from itgam.gam.joint_tests import joint_p_value
+from itgam.gam.reduced import draft
 from itgam.rbridge import session
 
 _WIDE = 80  # coefficients: from here, Cholesky saves more time than checking the condition costs
 _LARGEST_CONDITION = 1e9  # of X′X: Cholesky then agrees with QR to 1e-6
 # As a share of the target's own variance. bam's sums of squares are rounding error from about 1e-14 down.
 _LEAST_SCALE = 1e-11
-# Of a variance, by the error in the smoothing parameters. Where features share their gaps, REML is flat along
-# some mixture of those parameters, and bam's first-order correction is then a million times too large.
-_MOST_WIDENING = 9.0
-_LEAST_EDF = 1e-3  # a smoothing parameter on its way to infinity stops well below this
-
-
-@dataclass(frozen=True, eq=False)
-class Estimates:
-    """What mgcv found, in the user's units and with the terms in the order that they were asked for.
-
-    Attributes
-    ----------
-    coefficients, edf : array
-        A row for the intercept, which is 0 if the family has none, and then each term's in turn. With several
-        linear predictors, a column for each.
-    covariance : array
-        Of the coefficients, one predictor after another.
-    p_values : array
-        Each term's.
-    smoothing : array
-        The smoothing parameters, in mgcv's order.
-    """
-
-    coefficients: Floats
-    covariance: Floats
-    edf: Floats
-    p_values: Floats
-    linear_predictor: Floats
-    residuals: Floats
-    deviance: float
-    r_squared: float
-    scale: float
-    shape: Floats
-    method: str
-    warnings: list[str]
-    smoothing: Floats
-    has_converged: bool
 
 
 class Call:
     """A model that is ready for mgcv. With `softened_at`, a shape, its target is moved off its boundary.
 
     `ridges` gives some terms a normal prior on their effect over the rows, with this standard deviation.
+    `start` is a guess at η, for a draft.
     """
 
     def __init__(
@@ -70,19 +38,44 @@ class Call:
         ks: Mapping[int, int],
         softened_at: Floats | None = None,
         ridges: Mapping[int, float] | None = None,
+        start: Floats | None = None,
     ) -> None:
-        self._softened_at, self._ridges = softened_at, ridges or {}
+        self._softened_at, self._ridges, self._start = softened_at, ridges or {}, start
         self._design, self._ks, self._table = design, dict(ks), design.table
-        self._terms = [_term(design, j, k, self._ridges.get(j)) for j, k in ks.items()]
-        self._order = np.argsort(["S" in term for term in self._terms], kind="stable")  # as mgcv has them
-        self._units = self._table.family.units(self._table.y, self._table.weights)
+
+    @cached_property
+    def _terms(self) -> list[dict[str, Any]]:
+        return [_term(self._design, j, k, self._ridges.get(j)) for j, k in self._ks.items()]
+
+    @cached_property
+    def _order(self) -> Ints:
+        """As mgcv has the terms."""
+        return np.argsort(["S" in term for term in self._terms], kind="stable")
+
+    @cached_property
+    def _units(self) -> Units:
+        return self._table.family.units(self._table.y, self._table.weights)
 
     @property
     def fitters(self) -> list[str]:
         """The functions of mgcv that can fit it, the quickest first. bam cannot fit an intercept alone."""
-        if any(term.get("n_nonnegative") for term in self._terms):
+        if any(self._design.basis(j, k).n_nonnegative for j, k in self._ks.items()):
             return ["scasm"]
-        return [fitter for fitter in self._table.family.fitters if self._terms or fitter != "bam"]
+        return [fitter for fitter in self._table.family.fitters if self._ks or fitter != "bam"]
+
+    def draft(self) -> Estimates:
+        """A start for bam's fit from the cross-products alone."""
+        table, shape = self._table, self._softened_at
+        if not table.family.is_reducible or self.fitters == ["scasm"] or self._ridges:
+            raise FitError("this model needs its rows")
+        target = Target(
+            table.family, table.y, table.weights, table.offset, np.ones(len(table.family.shape_names))
+        )
+        if shape is not None:
+            target = target._replace(
+                y=table.family.softened_arguments(table.y, table.weights, shape)["y"], shape=shape
+            )
+        return draft(self._design, self._ks, target, is_softened=shape is not None, start=self._start)
 
     def fit(self, select: bool = False) -> Estimates:
         """Fit it with the first of the family's fitters that succeeds. `select` is mgcv's double penalty."""
@@ -115,6 +108,7 @@ class Call:
         return Estimates(
             coefficients=zero,
             covariance=np.zeros((1, 1)),
+            wider_covariance=np.zeros((1, 1)),
             edf=zero,
             p_values=nothing,
             linear_predictor=table.offset,
@@ -210,13 +204,10 @@ class Call:
         width, places = design.width(self._ks), self._places()
         size = width * family.n_predictors
         coefficients: Floats = np.zeros(size)
-        edf, covariance = np.zeros_like(coefficients), np.zeros((size, size))
+        edf, (covariance, wider) = np.zeros_like(coefficients), np.zeros((2, size, size))
         coefficients[places], edf[places] = result["coefficients"] * units.stretch, result["edf"]
-        own = np.atleast_2d(result["covariance"])
-        # As with unconditional=TRUE, an adaptive model allows for the error in its smoothing parameters.
-        if table.is_adaptive and np.isfinite(result["wider_covariance"]).all():
-            own = widened(own, result["wider_covariance"], _MOST_WIDENING)
-        covariance[np.ix_(places, places)] = own * units.stretch**2
+        covariance[np.ix_(places, places)] = result["covariance"] * units.stretch**2
+        wider[np.ix_(places, places)] = result["wider_covariance"] * units.stretch**2
         if family.n_predictors > 1:
             coefficients, edf = coefficients.reshape(-1, width).T, edf.reshape(-1, width).T
         coefficients[0] += units.shift
@@ -233,6 +224,7 @@ class Call:
         return Estimates(
             coefficients,
             covariance,
+            wider,
             edf,
             self._p_values(result, coefficients, edf),
             eta,
@@ -258,9 +250,7 @@ class Call:
         design, count, width = self._design, self._table.family.n_predictors, len(coefficients)
         tests = np.hstack([result[kind].reshape(count, -1) for kind in ("parametric_p", "penalised_p")])
         p_values = np.minimum(count * tests.min(axis=0), 1)[np.argsort(self._order)]
-        # A term that is shrunk to nothing, or would go against its direction, makes mgcv's test 0 / 0.
-        is_flat = np.array([edf[span].sum() < _LEAST_EDF for span in design.spans(self._ks)], dtype=bool)
-        p_values[is_flat & np.isnan(p_values)] = 1
+        p_values = with_flat_terms(p_values, edf, design.spans(self._ks))
         if count == 1:
             return p_values
         ours = np.argsort(self._places())
@@ -276,14 +266,6 @@ class Call:
                     edfs[own].sum(axis=1),
                 )
         return p_values
-
-
-def linear_predictor(design: Design, ks: Mapping[int, int], coefficients: Floats) -> Floats:
-    """η at the training rows."""
-    eta = np.add.outer(design.table.offset, coefficients[0])
-    for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
-        eta += design.effect(j, k, coefficients[span])
-    return eta
 
 
 def _term(design: Design, j: int, k: int, ridge: float | None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from itgam.gam.algebra import by_predictor
 from itgam.gam.design import Design
-from itgam.gam.mgcv import Estimates
+from itgam.gam.estimates import Estimates
 from itgam.gam.table import Feature, Table
 
 _LEAST_VARIANCE = 0.01  # of a group's mean, as a share of what chance gives it: the groups are then as one

@@ -1,21 +1,22 @@
 """Checks for a pattern that a fit has left in one feature. They run on a worker."""
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import orth
-from scipy.special import chdtrc, fdtrc
+from scipy.linalg import lapack
+from scipy.special import chdtrc, fdtrc, ndtr
 
 from itgam.arrays import Floats, Ints
 from itgam.rbridge import session
 
 if TYPE_CHECKING:
     from itgam.gam.table import Feature
+    from itgam.gam.terms.base import Residuals
 
 K_CHECK_LEVEL = 0.01  # the dissertation's
 _PERMUTATIONS = 400  # mgcv's default
 _FIRST_PERMUTATIONS = 20  # enough to clear nearly every smooth that is large enough
-_BINS = 60  # two for each function of the largest basis
 _PATTERN_LEVEL = 1e-4  # strict, because every smooth of every fit is tested
 _SATURATED = 0.85  # of its degrees of freedom: a small basis that uses more is shaping the curve by itself
 _GROWTH_LEVEL = 0.01  # every curve of every fit is tested, and each larger basis is a new chance for noise
@@ -29,37 +30,55 @@ def is_saturated(k: int, edf: float) -> bool:
     return edf > _SATURATED * (k - 1)
 
 
-def has_pattern(
-    feature: "Feature", cells: Ints, k: int, edf: float, residuals: Floats, weights: Floats
-) -> bool:
+def has_pattern(feature: "Feature", k: int, edf: float, left: "Residuals") -> bool:
     """A score test of the working residuals, along as many cosines as a basis twice the size has functions.
 
-    `cells` numbers the stretch in which each observed value lies. The cosines are even in those numbers.
+    The cosines are even in the numbers of the feature's `cells`.
     """
-    totals, sums, squares = (
-        np.bincount(cells, feature.sums(values))
-        for values in (weights, weights * residuals, (weights * residuals) ** 2)
-    )
-    used = totals > 0
-    turns = np.outer(np.arange(len(totals)) + 0.5, np.arange(max(2 * k, _LEAST_WAVES))) / len(totals)
+    residuals, weights = left.working, left.weights
+    totals, sums = feature.cells.sums(weights), feature.cells.sums(weights * residuals)
+    used, cosines = totals > 0, _cosines(len(totals), max(2 * k, _LEAST_WAVES))
 
     def explained(variances: Floats) -> tuple[float, int]:
-        root = np.sqrt(variances[used]) + 1e-150
-        directions = orth(np.cos(np.pi * turns[used]) * root[:, None], 1e-6)
-        return float(np.sum((sums[used] / root @ directions) ** 2)), directions.shape[1]
+        gram = cosines.T * variances @ cosines
+        root, order, rank, _ = lapack.dpstrf(gram, tol=1e-11 * gram[0, 0], lower=True)
+        scores = lapack.dtrtrs(root[:rank, :rank], (sums @ cosines)[order[:rank] - 1], lower=True)[0]
+        return float(scores @ scores), rank
 
     pattern, rank = explained(totals)
     degrees, spare = max(rank - 1 - edf, 1), max(len(weights) - rank, 1)
     noise = max(float(weights @ residuals**2) - pattern, 1e-12 * pattern) / spare
+    noise = max(
+        noise, left.least_scale
+    )  # where the classes separate, the residuals show far less than there is
     # Where each value has a level of its own, as a subject's trait has, that is noise to a curve too.
     if (spare_cells := used.sum() - rank) >= _LEAST_SPARE_CELLS:
         noise = max(noise, (np.sum(sums[used] ** 2 / totals[used]) - pattern) / spare_cells)
     if not pattern > noise * (degrees + _LEAST_GAIN * feature.observed_counts.sum()):
         return False
     # A few wild rows can pass for a pattern, but not when each cell is judged by its own spread.
-    robust, _ = explained(np.maximum(squares, noise * totals))
+    robust, _ = explained(np.maximum(feature.cells.sums((weights * residuals) ** 2), noise * totals))
     plain_p_value = fdtrc(degrees, spare, pattern / degrees / noise)
     return bool(max(plain_p_value, chdtrc(degrees, robust) / _LENIENCE) < _GROWTH_LEVEL)
+
+
+@cache
+def _cosines(n_cells: int, count: int) -> Floats:
+    return np.cos(np.pi * np.outer(np.arange(n_cells) + 0.5, np.arange(count)) / n_cells)
+
+
+def k_index(feature: "Feature", residuals: Floats, rows: Ints) -> tuple[float, float]:
+    """The figures of `k_check`, from all rows and without its 400 permutations.
+
+    The p-value is from the mean and variance that the index has over all permutations (Young 1941).
+    """
+    rows = rows[feature.index[rows] < len(feature.observed)]
+    ordered = residuals[rows[np.argsort(feature.index[rows], kind="stable")]]
+    n, between, squares = len(ordered), np.mean(np.diff(ordered) ** 2) / 2, (ordered - ordered.mean()) ** 2
+    with np.errstate(all="ignore"):
+        variance = (2 * n - 3 - np.mean(squares**2) / squares.mean() ** 2) / (2 * n * (n - 1))
+        z = (between / ordered.var(ddof=1) - 1) / np.sqrt(variance)
+        return float(between / np.mean(ordered**2)), float(ndtr(z))
 
 
 def k_check(
@@ -83,24 +102,19 @@ def fails_k_check(feature: "Feature", residuals: Floats, rows: Ints) -> bool:
     return True
 
 
-def misses_oscillation(feature: "Feature", effect: Floats, residuals: Floats, weights: Floats) -> bool:
+def misses_oscillation(feature: "Feature", effect: Floats, left: "Residuals") -> bool:
     """Whether the working residuals hold a pattern in the feature that outweighs its fitted effect.
 
     A curve that turns much faster than the basis can follow is smoothed to a line. The smooth then has
     edf to spare, and a rule on edf alone would never raise its k.
     """
-    x = feature.kind.scaled(feature.observed)
-    bins = ((x - x[0]) / (x[-1] - x[0]) * _BINS).astype(int).clip(max=_BINS - 1)
-
-    def by_bin(values: Floats) -> Floats:
-        return np.bincount(bins, feature.sums(values), _BINS)
-
+    residuals, weights, by_bin = left.working, left.weights, feature.bins.sums
     totals, sums = by_bin(weights), by_bin(weights * residuals)
     # Each bin's own spread keeps a few wild rows from passing for a pattern.
     spreads = by_bin((weights * residuals) ** 2)
     used = spreads > 0
     if not used.any() or chdtrc(used.sum(), (sums[used] ** 2 / spreads[used]).sum()) > _PATTERN_LEVEL:
         return False
-    left = float(weights @ residuals**2)
-    missed = (sums[used] ** 2 / totals[used]).sum() - used.sum() * left / len(weights)
-    return bool(missed > min(2 * float(weights @ effect**2), left / 2))
+    squares = float(weights @ residuals**2)
+    missed = (sums[used] ** 2 / totals[used]).sum() - used.sum() * squares / len(weights)
+    return bool(missed > min(2 * float(weights @ effect**2), squares / 2))

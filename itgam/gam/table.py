@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,18 @@ from itgam.gam.terms.factor import Factor
 
 Subset = tuple[int, ...]
 
+_BINS = 60  # two for each function of the largest basis
 _LEAST_COPIES = 0.25  # a bootstrap sample has 37%, and a few repeated rows do little harm
+
+
+class Stretches(NamedTuple):
+    """The stretch of a feature in which each row lies. Gaps and codes are in one more, after the last."""
+
+    of_rows: Ints
+    number: int
+
+    def sums(self, values: Floats) -> Floats:
+        return np.bincount(self.of_rows, values, self.number + 1)[:-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +110,7 @@ class Feature:
         """The levels that it has beside its ordinary values."""
         return int(self.n_codes + self.has_missing)
 
-    @property
+    @cached_property
     def width(self) -> int:
         """Its columns in a model matrix, at the first basis size."""
         return self.kind.width(self, self.kind.first_size(self))
@@ -107,7 +119,7 @@ class Feature:
     def values(self) -> Floats:
         return self.distinct[self.index]
 
-    @property
+    @cached_property
     def counts(self) -> Floats:
         """How many rows have each distinct value."""
         return np.bincount(self.index, minlength=len(self.distinct)).astype(float)
@@ -125,6 +137,21 @@ class Feature:
     def sides(self) -> list["Feature"]:
         """Each column of a feature that has two, in the rows that have both."""
         return [Feature.of(self.name, Factor(), x) for x in self.values[self.index < len(self.observed)].T]
+
+    @cached_property
+    def cells(self) -> Stretches:
+        """Those that its kind gives it."""
+        return self._stretches(self.kind.cells(self.observed))
+
+    @cached_property
+    def bins(self) -> Stretches:
+        """Equal stretches of its scale."""
+        x = self.kind.scaled(self.observed)
+        return self._stretches(((x - x[0]) / (x[-1] - x[0]) * _BINS).astype(int).clip(max=_BINS - 1))
+
+    def _stretches(self, of_values: Ints) -> Stretches:
+        number = int(of_values.max()) + 1
+        return Stretches(np.pad(of_values, (0, self.n_apart), constant_values=number)[self.index], number)
 
     def sums(self, values: Floats) -> Floats:
         """The sum of some values of the rows, for each observed value of the feature."""

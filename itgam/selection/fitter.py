@@ -1,7 +1,6 @@
 """The work that a search sends to the cluster. Nothing is sent twice."""
 
 from collections.abc import Callable, Iterable
-from copy import copy
 from dataclasses import replace
 
 from itgam.cluster.jobs import Job, Lost, Pool, run_all
@@ -11,8 +10,13 @@ from itgam.gam.details import Details, details_job, fit_in_detail
 from itgam.gam.fitting import Fit, fit_job, fit_subset
 from itgam.gam.table import Subset, Table
 from itgam.selection.checkpoint import Checkpoint
-from itgam.selection.quadratic import Quadratic, linearise, outgrowing_features
+from itgam.selection.contenders import Bar, fit_contender, fit_for_score
+from itgam.selection.outgrowing import outgrown_sizes
+from itgam.selection.quadratic import Quadratic, linearise
 from itgam.selection.screen import BasisScreen, ProbeScreen, Screen
+
+# In seconds. Each guess is a task of its own, and a shorter one costs Dask more than it saves.
+_WORTH_A_GUESS = 0.015
 
 
 class Fitter:
@@ -46,12 +50,6 @@ class Fitter:
         if self.null.failure:
             raise FitError(f"mgcv could not fit even the intercept: {self.null.failure}")
 
-    def branch(self) -> "Fitter":
-        """A fitter that knows all that this one does, and whose further fits this one will not see."""
-        other = copy(self)
-        other.fits = dict(self.fits)
-        return other
-
     def extend(self, table: Table) -> None:
         """Go on with other features on the same rows. Those in common keep their order and their fits."""
         places = {feature.name: j for j, feature in enumerate(table.features)}
@@ -68,7 +66,7 @@ class Fitter:
         self.design, self.table = design, design.table
         self.first_sizes = tuple(design.first_k(j) for j in range(len(self.table.features)))
         self._problems: dict[tuple[Subset, tuple[int, ...]], Quadratic] = {}
-        self._outgrowing: dict[Subset, list[int]] = {}
+        self._outgrowing: dict[Subset, dict[int, int]] = {}
         self._screen: Screen | None = None
         design.distribute(self.pool)
         if not design.probes:
@@ -77,24 +75,41 @@ class Fitter:
     def fit(self, subsets: Iterable[Subset]) -> list[Fit]:
         """The fits of these subsets. Those that are new are made side by side."""
         subsets = list(subsets)
+        self._make(subsets, fit_subset)
+        return [self.fits[subset] for subset in subsets]
+
+    def fit_contenders(self, subsets: list[Subset], bar: Bar) -> None:
+        """Fit those of the subsets that reach a score. The others are left without a fit."""
+        self._make(subsets, fit_contender, bar)
+
+    def score_only(self, sizes: dict[int, int], criterion: str) -> Fit:
+        """Enough of the fit of some features, at these basis sizes, to score it by. It is not kept."""
+        subset = tuple(sizes)
+        job = fit_job(self.table, subset, sizes, criterion, task="score")
+        ((_, fit),) = self.pool.run(fit_for_score, [job])
+        return Fit(subset, failure=fit.reason) if isinstance(fit, Lost) else fit
+
+    def _make(self, subsets: list[Subset], function: Callable[..., Fit | None], *args: object) -> None:
         new = [subset for subset in dict.fromkeys(subsets) if subset not in self.fits]
         made = {s: fit for s in new if (fit := self._saved(s))}
         wanted = [subset for subset in new if subset not in made]
-        for position, fit in self.pool.run(fit_subset, [fit_job(self.table, subset) for subset in wanted]):
+        for position, fit in self.pool.run(function, [fit_job(self.table, s, *args) for s in wanted]):
+            self._on_fit()
+            if fit is None:
+                continue
             if isinstance(fit, Lost):
                 fit = Fit(wanted[position], failure=fit.reason)
             elif self._checkpoint:
                 self._checkpoint.put(self.table, fit)
             made[fit.subset] = fit
             self.n_fits += 1
-            self._on_fit()
-        self.fits.update({subset: made[subset] for subset in new})  # in an order that timing cannot change
-        return [self.fits[subset] for subset in subsets]
+        self.fits.update({s: made[s] for s in new if s in made})  # in an order that timing cannot change
 
     def anticipate(self, subsets: Iterable[Subset]) -> None:
         """Let idle workers begin fits that will probably be asked for."""
         new = (s for s in subsets if s not in self.fits and not self._saved(s))
-        self.pool.anticipate(fit_subset, [fit_job(self.table, subset) for subset in new])
+        jobs = (fit_job(self.table, subset) for subset in new)
+        self.pool.anticipate(fit_subset, [job for job in jobs if job.seconds > _WORTH_A_GUESS])
 
     def details(self, fits: Iterable[Fit]) -> list[Details]:
         """These fits with all that a finished model needs."""
@@ -108,15 +123,15 @@ class Fitter:
     def screen(self) -> Screen:
         if self._screen is None:
             # Every search starts from the null model, so its problem is made at the same time.
-            self.pool.anticipate(outgrowing_features, [_pattern_job(self.null)])
+            self.pool.anticipate(outgrown_sizes, [_pattern_job(self.null)])
             self._screen = self._new_screen()
         return self._screen
 
-    def outgrowing(self, reference: Fit) -> list[int]:
-        """The features that would need a larger basis to improve on a fit."""
+    def outgrowing(self, reference: Fit) -> dict[int, int]:
+        """The features that would need a larger basis to improve on a fit, with its size."""
         if reference.subset not in self._outgrowing:
             job = _pattern_job(reference)
-            (self._outgrowing[reference.subset],) = run_all(self.pool, outgrowing_features, [job])
+            (self._outgrowing[reference.subset],) = run_all(self.pool, outgrown_sizes, [job])
         return self._outgrowing[reference.subset]
 
     def problem(self, reference: Fit, sizes: dict[int, int]) -> Quadratic:

@@ -11,13 +11,13 @@ import numpy as np
 from scipy.linalg import lapack
 
 from itgam.arrays import Floats, Ints
-from itgam.gam.algebra import by_predictor, explained, invert_gram, side_by_side, spans
+from itgam.gam.algebra import cross_products, explained, invert_gram, side_by_side, spans, whitened
 from itgam.gam.design import Block, Design
 from itgam.gam.fitting import Fit, working_problem
 from itgam.gam.random_effects import rough_smoothing
 from itgam.gam.table import Subset
 
-_ROWS_AT_ONCE = 20_000
+_ALIASED = 1e-8  # of a column's sum of squares: if the others leave less of it, it adds nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +54,7 @@ class Quadratic:
     # Searches under other rules ask for many of the same subsets.
     _deviances: dict[Subset, float] = field(default_factory=dict)
     _gains: dict[Subset, tuple[float, list[Floats]]] = field(default_factory=dict)
+    _additions: dict[Subset, list[Floats]] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> list[Ints]:
@@ -77,16 +78,49 @@ class Quadratic:
             self._gains[subset] = self._solve(subset)
         return self._gains[subset]
 
-    def _solve(self, subset: Subset) -> tuple[float, list[Floats]]:
+    def additions(self, subset: Subset) -> list[Floats]:
+        """For every feature, what its first 1, 2, ... columns would take off a subset's sum of squares."""
+        if subset not in self._additions:
+            self._additions[subset] = self._add_each(subset)
+        return self._additions[subset]
+
+    def _add_each(self, subset: Subset) -> list[Floats]:
+        rows = np.concatenate([np.arange(0), *(self.columns[j] for j in subset)])
+        gram, moments = self._shrunk(subset)
+        known = whitened(gram, np.column_stack([self.gram[rows], moments]))
+        left = self.moments - known[:, -1] @ known[:, :-1]
+        gains: list[Floats] = [np.zeros(width) for width in self.widths]
+        # Features of one width are stacked, so that LAPACK is entered once for each width.
+        for width in set(self.widths) - {0}:
+            if group := [j for j, own in enumerate(self.widths) if own == width and j not in subset]:
+                columns = np.array([self.columns[j] for j in group])
+                parts = known.T[columns]
+                blocks = self.gram[columns[:, :, None], columns[:, None, :]] - parts @ parts.mT
+                try:
+                    roots = np.linalg.cholesky(blocks + _ALIASED * np.eye(width))
+                except np.linalg.LinAlgError:  # the subset's own columns are all but dependent
+                    roots = np.linalg.cholesky(blocks + _ALIASED**0.25 * np.eye(width))
+                scores = np.linalg.solve(roots, left[columns][:, :, None])[:, :, 0]
+                for j, own in zip(group, self.unit * np.cumsum(scores**2, axis=1), strict=True):
+                    gains[j] = own
+        return gains
+
+    def _shrunk(self, subset: Subset) -> tuple[Floats, Floats]:
         gram, moments = self.of(subset)
-        for j, span in (
-            zip(subset, spans([self.widths[j] for j in subset]), strict=True) if self.shrinkage else ()
-        ):
-            gram[span, span] += self.shrinkage.get(j, 0)
+        if self.shrinkage:
+            for j, span in zip(subset, spans([self.widths[j] for j in subset]), strict=True):
+                gram[span, span] += self.shrinkage.get(j, 0)
+        return gram, moments
+
+    def _solve(self, subset: Subset) -> tuple[float, list[Floats]]:
+        gram, moments = self._shrunk(subset)
         inverse = invert_gram(gram)
         coefficients = inverse @ moments
         gains = []
         for span in spans([self.widths[j] for j in subset]):
+            if span.stop == span.start + 1:
+                gains.append(self.unit * coefficients[span] ** 2 / inverse[span.start, span.start])
+                continue
             # Factorising from the wiggliest column back tests each column given the smoother ones.
             factor, failed = lapack.dpotrf(inverse[span, span][::-1, ::-1], lower=True)
             scores = lapack.dtrtrs(factor, coefficients[span][::-1], lower=True)[0] * (not failed)
@@ -126,23 +160,13 @@ def _weighted(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
     weights = weights / unit
     blocks = [design.block(j, k).orthonormal for j, k in enumerate(sizes)]
     widths = tuple(block.shape[1] for block in blocks)
-    products = np.zeros((sum(widths) + 2,) * 2)
-    for start in range(0, table.n_rows, _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        root = np.sqrt(weights[rows, None])
-        matrix = side_by_side(
-            [*(b[rows] for b in blocks), response[rows, None], np.ones_like(root)], len(root)
-        )
-        matrix *= root
-        products += matrix.T @ matrix
-    products -= np.outer(products[-1], products[-1] / products[-1, -1])
-    gram = products[:-2, :-2].copy()
+    products = cross_products(blocks, response, weights)
+    products -= np.outer(products[0], products[0] / products[0, 0])
+    gram, moments, total = products[1:-1, 1:-1].copy(), products[-1, 1:-1].copy(), products[-1, -1]
     # Under constraints, no term's estimate has the form that the bound on p-values rests on.
     is_free = not any(feature.kind.direction for feature in table.features)
     penalties = tuple(_testable_penalty(design.block(j, k)) if is_free else None for j, k in enumerate(sizes))
-    return Quadratic(
-        sizes, widths, penalties, gram, products[-2, :-2].copy(), products[-2, -2], unit, baseline
-    )
+    return Quadratic(sizes, widths, penalties, gram, moments, total, unit, baseline)
 
 
 def _coupled(design: Design, reference: Fit, sizes: tuple[int, ...]) -> Quadratic:
@@ -187,21 +211,3 @@ def _testable_penalty(block: Block) -> Floats | None:
         return np.zeros_like(block.loadings) if block.condition <= 200 else None
     is_plain_smooth = len(block.penalties) == 1 and 0 < block.basis.n_unpenalised() < block.basis.own_width
     return block.penalties[0] if is_plain_smooth and block.condition <= 1e5 else None
-
-
-def outgrowing_features(design: Design, reference: Fit) -> list[int]:
-    """The terms outside a fit whose first basis would miss what its residuals show. Runs on a worker."""
-    problems = by_predictor(*working_problem(design, reference)[1:])
-    return sorted({j for problem in problems for j in _outgrowing(design, reference, *problem)})
-
-
-def _outgrowing(design: Design, reference: Fit, residuals: Floats, weights: Floats) -> list[int]:
-    scores = weights * residuals / weights.mean()
-    found = []
-    for j, feature in enumerate(design.table.features):
-        if j not in reference.subset and design.first_k(j) < design.largest_k(j):
-            columns = design.block(j, design.first_k(j)).orthonormal
-            effect = columns @ (scores @ columns)
-            if feature.kind.would_outgrow(feature, effect, residuals - effect, weights):
-                found.append(j)
-    return found

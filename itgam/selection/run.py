@@ -9,8 +9,8 @@ from typing import NamedTuple
 from itgam.errors import InputError
 from itgam.gam.fitting import Fit
 from itgam.selection.fitter import Fitter
-from itgam.selection.proof.branching import anticipate_proof, certify
 from itgam.selection.proof.certificate import Certificate
+from itgam.selection.proof.prove import anticipate_proof, certify
 from itgam.selection.scorer import Candidate, Rules, Scorer
 from itgam.selection.search.guided import Guide
 from itgam.selection.search.harmony import Harmony, harmony_search

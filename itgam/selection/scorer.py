@@ -87,7 +87,7 @@ class Candidate:
         only_untested = all(np.isnan(p_values[j]) for j in self.insignificant)
         return self.is_allowed and only_untested and not (self.concurve or self.admissible)
 
-    @property
+    @cached_property
     def admissible(self) -> bool:
         return self.is_allowed and bool(np.isfinite(self.score)) and not (self.insignificant or self.concurve)
 

@@ -99,9 +99,8 @@ class ProbeScreen(Screen):
     def floor(self, subset: Subset, within: Subset) -> Floats:
         probes, correlations = self._probes, self._correlations_in(subset)
         total = sum(probes.widths[j] for j in {*subset, *within} - self._exempt)
-        return np.array(
-            [probes.beyond_chance(j, correlations.get(j, 0), total - probes.widths[j]) for j in subset]
-        )
+        floors = {j: probes.beyond_chance(j, r2, total - probes.widths[j]) for j, r2 in correlations.items()}
+        return np.array([floors.get(j, 0.0) for j in subset])
 
     def exceeds(self, subset: Subset, limit: float) -> bool:
         # The figure lies between its floor and the plain correlation, which usually settles it.

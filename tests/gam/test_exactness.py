@@ -84,8 +84,8 @@ def test_selected_model_equals_bam(family):
         assert model.best_score_ == pytest.approx(1 - (deviance + 2 * edf) / null, abs=1e-6)
     elif family in ("gaussian", "gamma"):
         assert model.best_score_ == pytest.approx(1 - deviance / (900 - edf) / (null / 899), abs=1e-6)
-    assert model.certified_ == (family in ("binomial", "poisson", "gaussian", "gamma"))
     assert model.certified_ or "estimates a shape" in model.certificate_.reason
+    assert model.certified_ or family not in ("binomial", "poisson", "gaussian", "gamma")
 
 
 def test_above_the_sampled_knots_and_bams_chunk():

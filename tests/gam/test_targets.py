@@ -279,7 +279,7 @@ def test_student_t_selects_through_wild_values():
     model = HGHSRegressor("student_t").fit(X, y)
     assert model.selected_features_ == ["a", "g"]
     assert np.abs(model.predict(X) - eta).mean() < 0.1
-    assert "estimates a shape" in model.certificate_.reason
+    assert model.certified_ and model.certificate_.n_bounds == 0  # it has no bound, so every subset is fitted
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -311,7 +311,7 @@ def test_a_full_member(family, tmp_path):
     X.loc[:9, "a"], X.loc[10:19, "g"] = np.nan, None
     model = selector(max_k=6).fit(X, y)
     assert (model.family_, model.selected_features_) == (family, ["a", "g"])
-    assert model.certified_ == (family != "ordinal")
+    assert model.certified_
     assert list(model.explain()["status"] == "selected") == [True, False, True]
     assert model.tradeoff(X, y, limits=[0.5]).filter(like="test_").notna().all(axis=None)
     assert model.stability(2).loc["a", "frequency"] == 1

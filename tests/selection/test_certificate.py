@@ -73,14 +73,15 @@ def subsets_of(features):
     return [subset for size in range(len(features) + 1) for subset in combinations(features, size)]
 
 
-def brute_force(model, X, y, weights=None):
-    """The best score of all subsets, with the rules spelled out again."""
+def brute_force(model, X, y, weights=None, is_covered=lambda names: True):
+    """The best score of all subsets, or of those covered, with the rules spelled out again."""
     with open_pool() as pool:
         fitter = fitter_for(model.__sklearn_clone__(), X, y, pool, weights)
         fitter.fits |= model._study.fits  # a fit is the same whoever asks for it
         table, grouping = fitter.table, {model.groups} - {None}
         forced = set(model.force_in or ()) | grouping
         subsets = [s for s in subsets_of(range(len(table.features))) if forced <= set(table.names(s))]
+        subsets = [subset for subset in subsets if is_covered(set(table.names(subset)))]
         fits = fitter.fit(subset for subset in subsets if len(subset) <= (model.max_features or 99))
     objective, m = Objective(model.criterion, table, fitter.null), len(table.features) - len(grouping)
 
@@ -173,7 +174,33 @@ def test_a_spent_budget_leaves_a_true_gap(family):
     assert short.best_score_ <= full.best_score_ <= short.best_score_ + short.certificate_.gap <= 1
 
 
-@pytest.mark.parametrize("options", [{"measure": "observed"}, {"criterion": "r.sq"}, {"certify": False}])
+@pytest.mark.parametrize("seed", sampled(range(6), 3))
+def test_a_partial_proof_holds_of_the_subsets_that_it_names(seed):
+    rng, family = np.random.default_rng(seed), BASIC_FAMILIES[seed % 4]
+    X = pd.DataFrame(rng.normal(size=(200, 13)) + 0.5 * rng.normal(size=(200, 1))).add_prefix("x")
+    y = draw_target(family, 0.3 * X.iloc[:, :3].sum(axis=1).to_numpy(), rng)
+    model = hghs(family, proof_budget=80).fit(X, y)
+    certificate, selected = model.certificate_, set(model.selected_features_)
+    assert not certificate.certified and certificate.is_local_best and selected <= set(certificate.among)
+
+    def is_covered(names):
+        return names <= set(certificate.among) or max(len(names - selected), len(selected - names)) <= 1
+
+    assert model.best_score_ == pytest.approx(brute_force(model, X, y, None, is_covered), abs=1e-9)
+    assert "adds, drops or swaps any one feature" in str(certificate)
+
+
+@pytest.mark.parametrize(("family", "criterion"), [("negative_binomial", "adjusted"), ("gaussian", "r.sq")])
+def test_without_a_bound_every_subset_is_fitted(family, criterion):
+    X, y = mixed(family)
+    model = hghs(family, criterion=criterion, population=1, generations=1).fit(X, y)
+    assert model.certified_ and not model.certificate_.n_bounds
+    assert model.best_score_ == pytest.approx(brute_force(model, X, y), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "options", [{"measure": "observed"}, {"criterion": "r.sq", "proof_budget": 2}, {"certify": False}]
+)
 def test_nothing_is_claimed_without_a_bound(options):
     model = HGHSRegressor(**options).fit(*mixed())
     assert not model.certified_

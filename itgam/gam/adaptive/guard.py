@@ -14,10 +14,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc
 
+from itgam.arrays import Floats
 from itgam.errors import FitError
 from itgam.gam.design import Design
+from itgam.gam.estimates import Estimates
 from itgam.gam.families.base import NO_SHAPE
-from itgam.gam.mgcv import Call, Estimates
+from itgam.gam.mgcv import Call
 
 _MOST_ITERATIONS = 30  # bam takes 5 to 15. Past this it is cycling between smoothing parameters
 _ROWS_CHECKED = 100
@@ -30,23 +32,25 @@ _RIDGES = (10.0, 1.0, 0.1)
 _WIDEST_ETA = 200  # past this range, mgcv's exponentials start to overflow
 
 
-def guarded_fit(design: Design, ks: Mapping[int, int]) -> tuple[Estimates, list[int]]:
-    """A fit that has converged, with finite effects, and the terms that separate. Failing that, an error."""
+def guarded_fit(
+    design: Design, ks: Mapping[int, int], start: Floats | None = None
+) -> tuple[Estimates, list[int]]:
+    """A fit or a draft that has converged, with finite effects, and the terms that separate. Or an error."""
     family, unplaced = design.table.family, []
     if not family.can_soften:
         return _ridged_fit(design, ks)
     if not family.shape_names and any(design.settling[j] for j in ks):
         # A plain fit would only take its time to show the same.
-        call = Call(design, ks, softened_at=NO_SHAPE)
+        call = Call(design, ks, softened_at=NO_SHAPE, start=start)
         fit, unplaced = _first_try(call), [j for j in ks if design.settling[j]]
         unplaced += [j for j in _unplaced_terms(design, ks, fit) if j not in unplaced]
     else:
-        call = Call(design, ks)
+        call = Call(design, ks, start=start)
         fit = _first_try(call)
         if ks and family.is_on_boundary(design.table.y).any():
             unplaced = _unplaced_terms(design, ks, fit)
             if unplaced or not fit.has_converged:
-                call = Call(design, ks, softened_at=fit.shape)
+                call = Call(design, ks, softened_at=fit.shape, start=start)
                 fit = _first_try(call)
     fit = _converged(call, fit)
     return fit, _huge_terms(design, ks, fit, unplaced)
@@ -111,11 +115,27 @@ def with_likelihood_ratios(
                 max(fit.edf[span].sum(), 1)
                 + len(design.basis(j, ks[j]).penalties) * table.family.n_predictors
             )
-            p_values[position] = chdtrc(degrees, max(misfit(without) - misfit(fit), 0))
+            p_values[position] = chdtrc(degrees, max(misfit(without.finished()) - misfit(fit), 0))
     return replace(fit, p_values=p_values)
 
 
 def _first_try(call: Call) -> Estimates:
+    """A draft if there can be one, or else a fit from the rows."""
+    try:
+        draft = call.draft()
+    except FitError:
+        return _from_rows(call)
+
+    def finish() -> Estimates:
+        if draft.is_exact:
+            with suppress(FitError):
+                return draft.finished()
+        return _converged(call, _from_rows(call))
+
+    return replace(draft, finish=finish)
+
+
+def _from_rows(call: Call) -> Estimates:
     *quicker, surest = call.fitters
     for fitter in quicker:
         with suppress(FitError):

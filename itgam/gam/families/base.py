@@ -68,6 +68,9 @@ class Family(ABC):
         Whether a wild target has little say.
     is_least_squares : bool
         Whether the working problem is the model itself, so that one Gram matrix serves every fit.
+    is_reducible : bool
+        Whether bam's fit is Fisher scoring by `linearise`, with any shape at `likeliest_shape`. mgcv then
+        needs only the cross-products of the rows, which is far quicker.
     shape_names : tuple of str
         What each shape parameter is called.
     score_name : str
@@ -96,6 +99,7 @@ class Family(ABC):
     can_soften: ClassVar[bool] = True
     is_robust: ClassVar[bool] = False
     is_least_squares: ClassVar[bool] = False
+    is_reducible: ClassVar[bool] = False
     shape_names: ClassVar[tuple[str, ...]] = ()
     score_name: ClassVar[str] = "adjusted likelihood R²"
     bound: ClassVar["Bound | None"] = None
@@ -207,6 +211,10 @@ class Family(ABC):
     @abstractmethod
     def misfit(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> float:
         """−2 times the log-likelihood, with any scale at its maximum. It scores every model."""
+
+    def likeliest_shape(self, y: Floats, eta: Floats, weights: Floats) -> Floats:
+        """The shape at which `misfit` is least. A reducible family that has a shape needs it."""
+        raise NotImplementedError
 
     def null_deviance(self, y: Floats, offset: Floats, weights: Floats, shape: Floats) -> float:
         """The deviance of the intercept and the offset alone. Deviances compare only at one shape."""

@@ -30,6 +30,7 @@ class Gamma(DevianceFamily):
     link = LOG
     domain = "numbers above 0"
     has_scale = True
+    is_reducible = True
     bound = _Bound()
 
     def accepts(self, y: Floats) -> Bools:

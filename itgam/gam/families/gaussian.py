@@ -31,6 +31,7 @@ class Gaussian(DevianceFamily):
     domain = "any number"
     has_scale = True
     is_least_squares = True
+    is_reducible = True
     score_name = "adjusted R²"
     bound = _Bound()
 

@@ -3,13 +3,19 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, xlogy
+from scipy.optimize import brentq
+from scipy.special import betaln, digamma, xlogy
 
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import Family
 from itgam.gam.families.distributions import counts
 from itgam.gam.families.links import LOG
 from itgam.gam.families.poisson import COUNTS, is_count, off_zero
+
+_LOG_THETAS = (
+    -10,
+    12,
+)  # at the upper end the counts are Poisson, and beyond it the score is lost to rounding
 
 
 class NegativeBinomial(Family):
@@ -19,6 +25,7 @@ class NegativeBinomial(Family):
     link = LOG
     domain = COUNTS
     is_discrete = True
+    is_reducible = True
     shape_names = ("θ",)
 
     def accepts(self, y: Floats) -> Bools:
@@ -46,6 +53,20 @@ class NegativeBinomial(Family):
         coefficient = -betaln(theta, y + 1) - np.log(theta + y)
         rows = coefficient + y * (eta - np.log(theta)) - (y + theta) * np.log1p(mu / theta)
         return float(-2 * weights @ rows)
+
+    def likeliest_shape(self, y: Floats, eta: Floats, weights: Floats) -> Floats:
+        mu, (distinct, index) = LOG.inverse(eta), np.unique(y, return_inverse=True)
+        totals = np.bincount(index, weights)
+
+        def score(log_theta: float) -> float:
+            theta = np.exp(log_theta)
+            rows = (mu - y) / (theta + mu) - np.log1p(mu / theta)
+            return float(theta * (weights @ rows + totals @ (digamma(distinct + theta) - digamma(theta))))
+
+        low, high = _LOG_THETAS
+        if not score(low) > 0 > score(high):
+            return np.exp([high if score(high) >= 0 else low])
+        return np.exp([brentq(score, low, high, xtol=1e-9)])
 
     def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
         return counts(mean, variance)

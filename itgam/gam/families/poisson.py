@@ -37,6 +37,7 @@ class Poisson(DevianceFamily):
     link = LOG
     domain = COUNTS
     is_discrete = True
+    is_reducible = True
     bound = _Bound()
 
     def accepts(self, y: Floats) -> Bools:

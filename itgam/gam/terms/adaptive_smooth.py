@@ -1,6 +1,7 @@
 """The default curve: a thin plate spline on a scale that suits the feature, and level beyond the data."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +10,7 @@ from itgam.arrays import Floats, Ints
 from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.adaptive.scales import Curve, Scale, suitable_scale
 from itgam.gam.basis import Basis, Spline
-from itgam.gam.residual_checks import has_pattern, is_saturated, k_check, misses_oscillation
+from itgam.gam.residual_checks import has_pattern, is_saturated, k_index, misses_oscillation
 from itgam.gam.terms.base import Growth, MgcvTerm, Residuals, TermKind
 from itgam.gam.terms.linear import Linear
 from itgam.gam.thin_plate import thin_plate
@@ -22,7 +23,10 @@ _BINS = 20  # of the histogram that places the knots: too coarse to give away a 
 _KNOTS = 129  # so that every second, fourth, ... knot is a coarser grid within this one
 _LARGEST_K = 100  # the knots are the same at every k, so that the bases nest
 _EVEN_SHARE = 0.25  # of the knots are spread evenly, so that sparse stretches have some
-_FIRST_K = (3, 10)
+# On real tables a first basis of 10 predicted no better than one of 6. Each of its functions that an
+# unrelated feature does not need loosens the proof's bounds.
+_FIRST_K = (3, 6)
+_USUAL_K = 10  # mgcv's default, which every curve may grow to
 _ROWS_PER_FUNCTION = 60  # on small real tables, a larger first basis predicted worse
 _LEAST_ROWS_PER_FUNCTION = 8  # with fewer, a curve for two classes bends around single rows
 _UNITS_PER_FUNCTION = 15  # a curve through 40 subjects' noise then explains about 5% of it
@@ -71,7 +75,7 @@ class AdaptiveSmooth(TermKind):
         rows = np.histogram(scale(x), _BINS, tuple(scale(np.array([low, high]))), weights=counts)[0]
         n_rows = counts.sum() if n_rows is None else n_rows
         first_k = np.clip(round(2 + n_rows / _ROWS_PER_FUNCTION), *_FIRST_K)
-        largest_k = np.clip(n_rows / _LEAST_ROWS_PER_FUNCTION, _FIRST_K[1], _LARGEST_K)
+        largest_k = np.clip(n_rows / _LEAST_ROWS_PER_FUNCTION, _USUAL_K, _LARGEST_K)
         return cls(
             scale, low, high, tuple((rows / rows.sum()).round(3).tolist()), int(first_k), int(largest_k)
         )
@@ -92,7 +96,7 @@ class AdaptiveSmooth(TermKind):
     def suited_to(self, feature: "Feature") -> TermKind:
         return self if feature.n_values >= 3 else Linear(is_held=True).suited_to(feature)
 
-    @property
+    @cached_property
     def knots(self) -> Floats:
         """On the scale. They are dense where the rows are."""
         shares = (1 - _EVEN_SHARE) * np.array(self.shares) + _EVEN_SHARE / _BINS
@@ -122,24 +126,22 @@ class AdaptiveSmooth(TermKind):
         return min(max_k, self.largest_k, feature.n_values)
 
     def next_size(self, k: int) -> int:
-        return min(k + k // 2, _FIRST_K[1]) if k < _FIRST_K[1] else 2 * k
+        return next((size for size in (4, _FIRST_K[1], _USUAL_K) if size > k), 2 * k)
 
     def growth(self, feature: "Feature", k: int, edf: float, effect: Floats, residuals: Residuals) -> Growth:
-        if k < _FIRST_K[1] and is_saturated(k, edf):
+        if k < _USUAL_K and is_saturated(k, edf):
             return Growth.NEEDED
-        if has_pattern(feature, self._cells(feature), k, edf, residuals.working, residuals.weights):
+        if has_pattern(feature, k, edf, residuals):
             return Growth.NEEDED
-        if misses_oscillation(feature, effect, residuals.working, residuals.weights):
+        if misses_oscillation(feature, effect, residuals):
             return Growth.TRIAL
         return Growth.ENOUGH
 
-    def would_outgrow(self, feature: "Feature", effect: Floats, residuals: Floats, weights: Floats) -> bool:
-        k = self.first_size(feature)
-        is_short = has_pattern(feature, self._cells(feature), k, k - 1, residuals, weights)
-        return is_short or misses_oscillation(feature, effect, residuals, weights)
+    def would_outgrow(self, feature: "Feature", k: int, effect: Floats, residuals: Residuals) -> bool:
+        return has_pattern(feature, k, k - 1, residuals) or misses_oscillation(feature, effect, residuals)
 
     def k_check(self, feature: "Feature", residuals: Floats, rows: Ints) -> tuple[float, float]:
-        return k_check(feature, residuals, rows)
+        return k_index(feature, residuals, rows)
 
     @property
     def is_bounded(self) -> bool:
@@ -164,6 +166,5 @@ class AdaptiveSmooth(TermKind):
         edges = self._even(_BINS + 1)
         return np.interp(levels, np.r_[0, np.cumsum(shares)] / shares.sum(), edges)
 
-    def _cells(self, feature: "Feature") -> Ints:
-        """Between which knots each observed value lies."""
-        return np.searchsorted(self.knots[1:-1], self.scale(feature.observed))
+    def cells(self, x: Floats) -> Ints:
+        return np.searchsorted(self.knots[1:-1], self.scale(x))

@@ -41,18 +41,18 @@ class Residuals:
 
     Attributes
     ----------
-    deviance : array
-        mgcv's residuals, as ``k.check`` reads them.
     working, weights : array
         The working residuals and weights.
-    shuffled_rows : callable
-        Gives an order of the rows that does not depend on the user's.
+    least_scale : float
+        1 in a family whose scale is known, and otherwise 0.
+    for_k_check : callable, optional
+        Gives mgcv's residuals, and an order of the rows that does not depend on the user's.
     """
 
-    deviance: Floats
     working: Floats
     weights: Floats
-    shuffled_rows: Callable[[], Ints]
+    least_scale: float
+    for_k_check: Callable[[], tuple[Floats, Ints]] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,6 +159,10 @@ class TermKind(ABC):
         """Values on the scale that it is fitted on."""
         return x
 
+    def cells(self, x: Floats) -> Ints:
+        """The stretch in which each of some increasing values lies, such as that between two knots."""
+        return np.arange(len(x))
+
     def probes(self, feature: "Feature", count: int, least_rows: int) -> Floats:
         """The functions on which adaptive concurvity is measured, at the feature's observed values.
 
@@ -200,8 +204,8 @@ class TermKind(ABC):
         """Whether a fit in which it has this edf and this effect at the rows calls for a larger basis."""
         return Growth.ENOUGH
 
-    def would_outgrow(self, feature: "Feature", effect: Floats, residuals: Floats, weights: Floats) -> bool:
-        """Whether its first basis, with this effect, would miss what a model without it leaves."""
+    def would_outgrow(self, feature: "Feature", k: int, effect: Floats, residuals: Residuals) -> bool:
+        """Whether this basis, with this unpenalised effect, would miss what a model without it leaves."""
         return False
 
     def k_check(self, feature: "Feature", residuals: Floats, rows: Ints) -> tuple[float, float]:

@@ -82,15 +82,11 @@ class Cyclic(TermKind):
         return 2 * k
 
     def growth(self, feature: "Feature", k: int, edf: float, effect: Floats, residuals: Residuals) -> Growth:
-        cells = self._cells(feature)
-        is_short = is_saturated(k, edf) or has_pattern(
-            feature, cells, k, edf, residuals.working, residuals.weights
-        )
+        is_short = is_saturated(k, edf) or has_pattern(feature, k, edf, residuals)
         return Growth.NEEDED if is_short else Growth.ENOUGH
 
-    def would_outgrow(self, feature: "Feature", effect: Floats, residuals: Floats, weights: Floats) -> bool:
-        k = self.first_size(feature)
-        return has_pattern(feature, self._cells(feature), k, k - 1, residuals, weights)
+    def would_outgrow(self, feature: "Feature", k: int, effect: Floats, residuals: Residuals) -> bool:
+        return has_pattern(feature, k, k - 1, residuals)
 
     def grid(self, basis: Basis, points: int) -> Floats:
         return np.linspace(self.start, self.end, points)
@@ -99,8 +95,8 @@ class Cyclic(TermKind):
         variable = f"{self.start!r} + ({{}} - {self.start!r}) %% {self.end - self.start!r}"
         return MgcvTerm(f'bs = "cc", k = {k + 1}', variable, self.grid(basis, k + 1))
 
-    def _cells(self, feature: "Feature") -> Ints:
-        return (self.scaled(feature.observed) * _CELLS).astype(int)
+    def cells(self, x: Floats) -> Ints:
+        return (self.scaled(x) * _CELLS).astype(int)
 
     def _n_phases(self, feature: "Feature") -> int:
         return len(np.unique(self.scaled(feature.observed).round(9) % 1))

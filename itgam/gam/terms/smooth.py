@@ -56,14 +56,18 @@ class Smooth(TermKind):
         return min(max_k, feature.n_values)
 
     def growth(self, feature: "Feature", k: int, edf: float, effect: Floats, residuals: Residuals) -> Growth:
-        if is_nearly_full(k, edf) and fails_k_check(feature, residuals.deviance, residuals.shuffled_rows()):
+        if (
+            is_nearly_full(k, edf)
+            and residuals.for_k_check
+            and fails_k_check(feature, *residuals.for_k_check())
+        ):
             return Growth.NEEDED
-        if misses_oscillation(feature, effect, residuals.working, residuals.weights):
+        if misses_oscillation(feature, effect, residuals):
             return Growth.TRIAL
         return Growth.ENOUGH
 
-    def would_outgrow(self, feature: "Feature", effect: Floats, residuals: Floats, weights: Floats) -> bool:
-        return misses_oscillation(feature, effect, residuals, weights)
+    def would_outgrow(self, feature: "Feature", k: int, effect: Floats, residuals: Residuals) -> bool:
+        return misses_oscillation(feature, effect, residuals)
 
     def k_check(self, feature: "Feature", residuals: Floats, rows: Ints) -> tuple[float, float]:
         return k_check(feature, residuals, rows)

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass, replace
 
+from itgam.gam.table import Subset
 from itgam.schema import stored
 from itgam.selection.fitter import Fitter
-from itgam.selection.scorer import Candidate, Rules, Scorer, minus
+from itgam.selection.scorer import Candidate, Rules, Scorer, plus
 from itgam.selection.search.forecast import Forecaster
 
-_MOST_FITS = 2  # the forecast's choice, and that again without the terms that mgcv finds weak
 _LARGE = 0.03  # of R² or its like: about where a test set of some hundred rows would show the difference
 
 
 @stored("Price", "score", "kept_out", "is_large")
 @dataclass(frozen=True)
 class Price:
-    """A model without the limit. It is found by a quick climb, so a better one may exist.
+    """A model without the limit. It is found by forward selection, so a better one may exist.
 
     Attributes
     ----------
@@ -30,25 +30,26 @@ class Price:
 
 
 def price_of_limit(fitter: Fitter, rules: Rules, best: Candidate) -> Price:
-    """Climb from the selected subset with no limit. The fits stay out of the selection's own."""
-    limited, free = Scorer(fitter, rules), Scorer(fitter.branch(), replace(rules, max_concurvity=1))
-    forecast = Forecaster(free, best.fit)
-    subset = forecast.climbed(best.subset)
-    for _ in range(_MOST_FITS):
-        if limited.fits_in(subset) and limited.is_free_of_concurvity(subset):
-            break
-        (candidate,) = free.score([subset])
-        if candidate.admissible or not candidate.insignificant:
-            break
-        subset = minus(subset, candidate.insignificant[0])
-    # A model with one weak term still shows what the limit costs.
-    scored = [c for c in free.candidates() if c.is_allowed and c.concurve == () and c.score > best.score]
-    barred = [c for c in scored if not limited.passes_screen(c.subset) or limited.judge(c.fit).concurve]
-    if not barred:
+    """Add to the selected subset, with no limit, while some feature is expected to be significant."""
+    limited, free = Scorer(fitter, rules), Scorer(fitter, replace(rules, max_concurvity=1))
+    forecast, subset = Forecaster(free, best.fit), best.subset
+    added: list[int] = []
+    while (j := _best_addition(forecast, subset)) is not None:
+        subset, added = plus(subset, j), [*added, j]
+    subset = forecast.pruned(subset)
+    if limited.passes_screen(subset) and rules.measure == "worst":
         return Price(best.score)
-    top = max(barred, key=lambda candidate: (candidate.admissible, candidate.score))
-    gains = dict(zip(top.subset, forecast(top.subset).gains, strict=True))
-    kept_out = sorted(minus(top.subset, *best.subset), key=lambda j: -gains[j])
-    return Price(
-        top.score, tuple(fitter.table.names(kept_out)), free.objective.gain(best.fit, top.fit) > _LARGE
-    )
+    # A model with a weak term still shows what the limit costs, so this one needs no tests.
+    fit = fitter.score_only({j: forecast.sizes[j] for j in subset}, rules.criterion)
+    if not (score := free.objective.score(fit)) > best.score:
+        return Price(best.score)
+    kept_out = fitter.table.names(j for j in added if j in subset)
+    return Price(score, tuple(kept_out), free.objective.gain(best.fit, fit) > _LARGE)
+
+
+def _best_addition(forecast: Forecaster, subset: Subset) -> int | None:
+    scorer = forecast.scorer
+    others = [j for j in range(scorer.n_features) if j not in subset and scorer.fits_in(plus(subset, j))]
+    additions = {j: forecast.addition(subset, j) for j in others}
+    useful = [j for j, (fall, p) in additions.items() if fall > 0 and p < scorer.level(j, len(subset) + 1)]
+    return max(useful, key=lambda j: additions[j][0], default=None)

@@ -7,7 +7,7 @@ import numpy as np
 from itgam.schema import stored
 
 
-@stored("Certificate", "certified", "gap", "premise", "reason", "n_bounds")
+@stored("Certificate", "certified", "gap", "premise", "reason", "n_bounds", "among", "is_local_best")
 @dataclass(frozen=True)
 class Certificate:
     """What was proved about the selected subset.
@@ -24,6 +24,12 @@ class Certificate:
         Why it is not certified.
     n_bounds : int
         The unpenalised fits made.
+    among : tuple of str
+        Without a full proof: the selected features and those that compete with them, if it is proved that no
+        admissible subset of these scores higher.
+    is_local_best : bool
+        Without a full proof: whether it is proved that no admissible subset which adds, drops or swaps one
+        feature scores higher.
     """
 
     certified: bool = False
@@ -31,13 +37,24 @@ class Certificate:
     premise: dict[str, int] = field(default_factory=dict)
     reason: str = ""
     n_bounds: int = 0
+    among: tuple[str, ...] = ()
+    is_local_best: bool = False
 
     def __str__(self) -> str:
         if self.certified:
-            raised = ", ".join(f"{k} for {name}" for name, k in self.premise.items() if k > 10)
-            return (
-                "Certified: no admissible subset scores higher on these rows, provided that none needs a "
-                f"basis size above 10{f' (above {raised})' if raised else ''}."
+            proviso = ", provided that no curve needs a larger basis than the search found" * bool(
+                self.premise
             )
-        gap = f" Another subset could score at most {self.gap:.3g} higher." if np.isfinite(self.gap) else ""
-        return f"Not certified: {self.reason}.{gap}"
+            return f"Certified: no admissible subset scores higher on these rows{proviso}."
+        sentences = [f"Not certified: {self.reason}."]
+        if self.among:
+            sentences.append(
+                f"It is proved the best subset of the {len(self.among)} features that compete most."
+            )
+        if self.is_local_best:
+            sentences.append("No admissible model that adds, drops or swaps any one feature scores higher.")
+        if np.isfinite(self.gap):
+            sentences.append(f"Another subset could score at most {self.gap:.3g} higher.")
+        if self.among or self.is_local_best:
+            sentences.append("For a full proof, keep out columns that cannot matter, or raise proof_budget.")
+        return " ".join(sentences)

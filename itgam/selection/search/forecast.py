@@ -11,6 +11,8 @@ from itgam.gam.terms.base import WORTH_A_COLUMN
 from itgam.selection.scorer import Scorer, minus, plus
 
 _DOUBT = 0.6  # a power of the level: a forecast p-value is rough, so only a clear failure is believed
+_ROUGHNESS = 3.0  # of χ²: how far the quick estimate of one move may be from its forecast
+_RELATED = 0.2  # a concurvity between two features, below which neither stands in for the other
 _WIDEST_DRAW = 300  # columns: a forecast costs their cube, and climbing adds whatever a draw lacks
 
 
@@ -28,8 +30,9 @@ class Forecaster:
     def __init__(self, scorer: Scorer, reference: Fit) -> None:
         fitter = scorer.fitter
         self.scorer, self.reference = scorer, reference
-        sizes = {j: fitter.design.largest_k(j) for j in fitter.outgrowing(reference)} | reference.sizes
+        sizes = fitter.outgrowing(reference) | reference.sizes
         self._problem = fitter.problem(reference, sizes)
+        self.sizes = self._problem.sizes
         self._known: dict[Subset, Forecast] = {}
 
     def __call__(self, subset: Subset) -> Forecast:
@@ -50,6 +53,20 @@ class Forecaster:
             kept_gains.append(kept - WORTH_A_COLUMN * degrees)
         misfit = rss if is_known else table.n_rows * np.log(rss)
         return Forecast(misfit + self.scorer.objective.cost_of_edf * edf, p_values, kept_gains)
+
+    def addition(self, subset: Subset, j: int) -> tuple[float, float]:
+        """Roughly how far adding a feature would lower a subset's cost, and its p-value.
+
+        One call serves all the features, and takes about as long as a forecast of one subset.
+        """
+        table, rss, gains = self.scorer.fitter.table, *self._problem.gains(subset)
+        gain = self._problem.additions(subset)[j].clip(max=rss * (1 - 1e-10))
+        spare = max(1, table.n_rows - sum(map(len, gains)) - len(gain) - 1)
+        scale = (rss - gain[-1]) / spare if table.family.has_scale else 1.0
+        kept, degrees, p_value = table.features[j].kind.forecast(gain / scale)
+        if table.family.has_scale:
+            kept = -table.n_rows * np.log1p(-kept * scale / rss)
+        return kept - self.scorer.objective.cost_of_edf * degrees, p_value
 
     def pruned(self, subset: Subset, is_strict: bool = False) -> Subset:
         """The subset without the terms that will clearly be insignificant, or if strict, probably so."""
@@ -96,28 +113,39 @@ class Forecaster:
         scorer = self.scorer
         allowed = self._is_clear if screened else scorer.fits_in
         if j in subset:
-            if j not in scorer.forced and self(subset).gains[subset.index(j)] < margin + 20:
+            if j not in scorer.forced and self._spares(subset, j, self(subset).cost + margin):
                 yield minus(subset, j)
             return
         rivals = scorer.conflicts[j].intersection(subset) if screened else set()
         if not rivals.isdisjoint(scorer.forced):
             return
-        added = plus(minus(subset, *rivals), j)
-        if self(added).cost > self(subset).cost + margin:
+        base, bar = minus(subset, *rivals), self(subset).cost + margin
+        fall, p_value = self.addition(base, j)
+        # A weak feature can only be worth a swap, and then for one that it is related to.
+        is_related = scorer.fitter.screen.pairwise[j, base].max(initial=0) >= _RELATED
+        is_weak = p_value > scorer.level_at(len(base) + 1) ** _DOUBT
+        if self(base).cost - fall > bar + _ROUGHNESS or (is_weak and not is_related):
+            return
+        if self(added := plus(base, j)).cost > bar:
             return
         if allowed(added):
             yield added
-            if scorer.fitter.screen.pairwise[j, subset].max(initial=0) < 0.2:
+            if not (rivals or is_related):
                 return
         # One feature may have to replace several, so the swap nearest to passing is taken further.
-        bar = self(subset).cost + margin
         while swaps := [
-            s for s in (minus(added, o) for o in minus(added, j, *scorer.forced)) if self(s).cost < bar
+            minus(added, o) for o in minus(added, j, *scorer.forced) if self._spares(added, o, bar)
         ]:
             if passing := [swapped for swapped in swaps if allowed(swapped)]:
                 yield from passing
                 return
             added = min(swaps, key=lambda swapped: scorer.fitter.screen.floor(swapped, ()).sum())
+
+    def _spares(self, subset: Subset, j: int, bar: float) -> bool:
+        """Whether the subset costs less than `bar` without a feature. Its gain often settles that."""
+        n_rows, own = self.scorer.fitter.table.n_rows, self(subset)
+        rise = n_rows * np.log1p(max(own.gains[subset.index(j)], 0) / n_rows)
+        return bool(own.cost + rise / 2 < bar + _ROUGHNESS) and self(minus(subset, j)).cost < bar
 
     def _is_clear(self, subset: Subset) -> bool:
         return self.scorer.fits_in(subset) and self.scorer.is_free_of_concurvity(subset)

@@ -10,6 +10,7 @@ from itgam.selection.search.harmony import Individual
 _MARGIN = 4.0  # of χ²: how far behind the best a forecast may be and still earn a fit
 _BATCH = 4  # fixed, so that the answer does not depend on the number of workers
 _CLIMBERS = 2
+_REPEATS = 3  # climbs in a row that end where an earlier one did, after which no more are made
 _MISSES = 48  # fits in a row without a gain that end a polish
 
 
@@ -21,7 +22,8 @@ class Guide:
         self._is_screened = scorer.rules.measure == "worst"
         self._pending: set[Subset] = set()
         self._climbed: set[Subset] = set()
-        self._misses = 0
+        self._summits: set[Subset] = set()
+        self._misses = self._repeats = 0
         self._follow(scorer.best())
 
     def evaluate(self, populations: list[list[Subset]]) -> list[list[Individual]]:
@@ -35,7 +37,12 @@ class Guide:
         forecast = self._forecast
         subsets = [forecast.repaired(subset, self._random) for subset in population]
         fresh = sorted(set(subsets) - self._climbed, key=lambda subset: (forecast(subset).cost, subset))
-        climbed = {subset: forecast.climbed(subset) for subset in fresh[:_CLIMBERS]}
+        climbed = {
+            subset: forecast.climbed(subset) for subset in fresh[: _CLIMBERS * (self._repeats < _REPEATS)]
+        }
+        for summit in climbed.values():
+            self._repeats = self._repeats + 1 if summit in self._summits else 0
+            self._summits.add(summit)
         self._climbed.update(climbed, climbed.values())
         return [climbed.get(subset, subset) for subset in subsets]
 

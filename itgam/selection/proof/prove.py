@@ -1,0 +1,213 @@
+"""Prove the best subset by branch and bound or, where that is out of reach, prove as much as is."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from itgam.gam.fitting import Fit, forecast_seconds
+from itgam.gam.table import Subset
+from itgam.selection.contenders import Bar
+from itgam.selection.proof.certificate import Certificate
+from itgam.selection.proof.tree import Node, Tree
+from itgam.selection.scorer import Scorer, minus
+from itgam.selection.search.forecast import Forecaster
+from itgam.selection.search.guided import Guide
+
+_SECONDS = 10  # of one core, by the forecast of a fit's time: what a proof may take by default
+_LEAST_BUDGETS = (32, 500)  # in fits: any proof's, and that of one whose fits take up to a tenth of a second
+_PATIENT_SECONDS = 50
+_PARTIAL_SHARE = 0.05  # of the budget goes to the features that compete, once the full proof is given up
+_FIRST_BATCH, _LARGEST_BATCH = 32, 2048  # fits between looks at the best score. It doubles while that stands
+_NODES_PER_FIT = 12  # more nodes than this would take longer than the fits
+_LEAST_NODES = 4000
+_OPTIMISM = 2  # a proof is begun if its estimated size is within this many budgets
+
+logger = logging.getLogger(__name__)
+
+
+def certify(scorer: Scorer, budget: int | None, is_polished: bool) -> Certificate:
+    """Prove the scorer's best subset, or find a better one, with at most about `budget` fits."""
+    if scorer.rules.measure != "worst":
+        return Certificate(reason=f"{scorer.rules.measure!r} concurvity can be neither screened nor bounded")
+    budget = budget or _default_budget(scorer)
+    logger.info("Proving the best subset, in at most about %d fits", budget)
+    certificate = _Proof(scorer, budget).run(is_polished)
+    logger.info("%s It took %d bounds.", certificate, certificate.n_bounds)
+    return certificate
+
+
+def anticipate_proof(scorer: Scorer) -> None:
+    """Give the workers that the search leaves idle the fits that any proof begins with."""
+    if scorer.rules.measure == "worst" and not scorer.objective.why_unbounded:
+        scorer.fitter.anticipate(_lone_smooths(scorer))
+
+
+def _default_budget(scorer: Scorer) -> int:
+    """A count, from the sizes alone, so that the answer does not depend on the machine."""
+    seconds = forecast_seconds(scorer.fitter.table, scorer.best().subset)
+    if scorer.objective.why_unbounded:
+        return max(1, int(_SECONDS / seconds))
+    return int(max(_SECONDS / seconds, np.clip(_PATIENT_SECONDS / seconds, *_LEAST_BUDGETS)))
+
+
+def _lone_smooths(scorer: Scorer) -> list[Subset]:
+    """Each smooth goes through the basis-size rule alone, where it has the most to explain."""
+    fitter = scorer.fitter
+    return [(j,) for j, k in enumerate(fitter.first_sizes) if k < fitter.design.largest_k(j)]
+
+
+class _Proof:
+    def __init__(self, scorer: Scorer, budget: int) -> None:
+        self.scorer, self.fitter, self.budget = scorer, scorer.fitter, budget
+        self.beaten: set[Subset] = set()
+        self.n_bounds = 0
+        self.tree = self._new_tree({})
+
+    def run(self, is_polished: bool) -> Certificate:
+        scorer, start = self.scorer, None
+        if not (is_polished or self._is_in_reach()):  # perhaps only because the best subset is far off
+            Guide(scorer, seed=0).evaluate([[self.tree.best.subset]])
+            self._renew()
+        while scorer.best() is not start:  # a better subset from the partial proof may bring a full one
+            if self._is_in_reach() and self._full_proof():
+                return self._full_certificate()
+            start = scorer.best()
+            self.tree.anticipate_bound(self._root())
+            among, is_local_best = self._partial_proof()
+            if len(among) == scorer.n_features:
+                return self._full_certificate()
+        reason = f"a full proof needs more than the budget of {self.budget:,} fits"
+        if why := scorer.objective.why_unbounded:
+            reason = f"{why}, and {reason}"
+        certificate = self._certificate([self._root()], reason)
+        return replace(
+            certificate, among=tuple(self.fitter.table.feature_names(among)), is_local_best=is_local_best
+        )
+
+    def _is_in_reach(self) -> bool:
+        enough = _OPTIMISM * self.budget
+        return self.tree.size(self._root(), enough) <= enough
+
+    def _full_proof(self) -> bool:
+        if not self.scorer.objective.why_unbounded:
+            self.scorer.score(_lone_smooths(self.scorer))
+            self._renew()
+        return self._exhaust(lambda: [self._root()], self.budget)
+
+    def _exhaust(self, roots: Callable[[], list[Node]], budget: int) -> bool:
+        """Close or fit all the subsets of some nodes, and say whether the budget allowed that."""
+        nodes, batch, work_left = roots(), _FIRST_BATCH, float(max(_NODES_PER_FIT * budget, _LEAST_NODES))
+        while nodes:
+            tree, before = self.tree, self.tree.work
+            frontier = tree.branch(nodes, budget, before + work_left)
+            if frontier.unvisited or len(frontier.leaves) > budget:
+                return False
+            work_left -= tree.work - before
+            if nodes := tree.still_open(frontier.claims):
+                nodes += frontier.leaves
+                continue
+            leaves = sorted(frontier.leaves, key=lambda leaf: (-tree.promise(leaf), leaf.chosen))
+            while leaves and self.scorer.best() is tree.best and self._sizes() == tree.sizes:
+                self._fit([leaf.chosen for leaf in leaves[:batch]])
+                budget -= len(leaves[:batch])
+                # A subset that could not be fitted and tested stays open.
+                nodes += [leaf for leaf in leaves[:batch] if self.scorer.known(leaf.chosen)]
+                leaves, batch = leaves[batch:], min(2 * batch, _LARGEST_BATCH)
+            nodes += leaves
+            tree.best = self.scorer.best()
+            if self._sizes() != tree.sizes:  # the bounds rest on the premise, but the fits are kept
+                self._renew()
+                nodes = roots()
+        return True
+
+    def _fit(self, subsets: list[Subset]) -> None:
+        best, fitter = self.tree.best, self.fitter
+        if not best.admissible:
+            fitter.fit(subsets)
+            return
+        fitter.fit_contenders(subsets, Bar(best.fit, fitter.null, self.scorer.rules.criterion))
+        self.beaten.update(subset for subset in subsets if subset not in fitter.fits)
+
+    def _partial_proof(self) -> tuple[Subset, bool]:
+        """Features of which no subset is better, and whether no single add, drop or swap is."""
+        every, share = tuple(range(self.scorer.n_features)), int(_PARTIAL_SHARE * self.budget)
+        while self.tree.best.admissible:
+            best = self.tree.best
+            self.tree.failed.clear()
+            is_local_best = self._exhaust(lambda: list(self.tree.neighbours(every)), self.budget)
+            is_local_best &= not self.tree.still_open(list(self.tree.failed))
+            if self.scorer.best() is not best:
+                self._renew()
+                continue
+            among = self._competitors(share)
+            is_proved = bool(among) and self._is_best_among(among, _OPTIMISM * share)
+            if self.scorer.best() is best:
+                return among if is_proved else (), is_local_best
+            self._renew()
+        return (), False
+
+    def _is_best_among(self, features: Subset, budget: int) -> bool:
+        is_exhausted = self._exhaust(lambda: [self._root(features)], budget)
+        return is_exhausted and not self.tree.still_open(list(self.tree.failed))
+
+    def _competitors(self, budget: int) -> Subset:
+        """The best subset's features and as many of its nearest rivals as the budget can cover."""
+        best = self.tree.best.subset
+        chosen: Subset = ()
+        near = [c for c in self.scorer.candidates() if np.isfinite(c.score) and len(c.subset) > 1]
+        near.sort(key=lambda candidate: (not candidate.admissible, -candidate.score))
+        rivals = list(dict.fromkeys(j for candidate in near for j in candidate.subset if j not in best))
+        for count in sorted({min(count, len(rivals)) for count in (0, 1, 2, 4, 8)}):
+            features = tuple(sorted([*best, *rivals[:count]]))
+            if self.tree.size(self._root(features), budget) > budget:
+                break
+            chosen = features
+        return chosen
+
+    def _root(self, features: Subset | None = None) -> Node:
+        # Leaving out a strong feature closes a branch at once, so the strong ones are decided first.
+        return self.tree.root([j for j in self._order if features is None or j in features])
+
+    def _renew(self) -> None:
+        self.n_bounds += self.tree.n_bounds
+        self.tree = self._new_tree(self.tree.sizes)
+
+    def _new_tree(self, sizes: dict[int, int]) -> Tree:
+        best = self.scorer.best()
+        self._reference: Fit = self.fitter.null if best.fit.failure else best.fit
+        self._least_sizes, forecast = sizes, Forecaster(self.scorer, self._reference)
+        gains = dict(zip(best.subset, forecast(best.subset).gains, strict=True))
+        others = minus(tuple(range(self.scorer.n_features)), *best.subset)
+        self._order = sorted(gains, key=lambda j: -gains[j]) + sorted(
+            others, key=lambda j: -forecast.addition((), j)[0]
+        )
+        return Tree(self.scorer, self._reference, self._sizes(), self.beaten)
+
+    def _sizes(self) -> dict[int, int]:
+        """The premise: the largest k that any fit gave a feature, or that the residuals call for."""
+        sizes = dict(enumerate(self.fitter.first_sizes))
+        sizes |= self.fitter.outgrowing(self._reference)
+        for known in (self._least_sizes, *(fit.sizes for fit in self.fitter.fits.values())):
+            sizes |= {j: k for j, k in known.items() if k > sizes[j]}
+        return sizes
+
+    def _full_certificate(self) -> Certificate:
+        failed = self.tree.still_open(sorted(self.tree.failed, key=lambda node: node.chosen), in_full=True)
+        names = " + ".join(self.fitter.table.names(failed[0].chosen)) if failed else ""
+        return self._certificate(failed, f"{names} could not be fitted and tested, and no bound rules it out")
+
+    def _certificate(self, nodes: list[Node], reason: str) -> Certificate:
+        """That of a proof which leaves these nodes open, for this reason."""
+        tree, features = self.tree, self.fitter.table.features
+        nodes = tree.still_open(nodes, in_full=True)
+        premise = {features[j].name: k for j, k in tree.sizes.items() if features[j].kind.is_curved}
+        if self.scorer.objective.why_unbounded:  # every subset was fitted, at whatever size it needed
+            premise = {}
+        n_bounds = self.n_bounds + tree.n_bounds
+        if not tree.best.admissible:
+            return Certificate(False, np.nan, premise, "no admissible subset was found", n_bounds)
+        if not nodes:
+            return Certificate(True, 0.0, premise, "", n_bounds)
+        return Certificate(False, tree.ceiling(nodes) - tree.best.score, premise, reason, n_bounds)
