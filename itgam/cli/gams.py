@@ -164,6 +164,9 @@ def _selection_as_json(model: Any) -> dict[str, Any]:
         "selected_features": model.selected_features_,
         "score": model.best_score_,
         "certified": certificate.certified,
-        "certificate": {"gap": certificate.gap, "premise": certificate.premise, "reason": certificate.reason},
+        "certificate": {
+            name: getattr(certificate, name)
+            for name in ("gap", "premise", "reason", "among", "is_local_best")
+        },
         "fits": model.n_fits_,
     }

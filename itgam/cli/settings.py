@@ -83,7 +83,7 @@ class Search:
     force_in: Annotated[list[str] | None, _rule("A column that the model must have.")] = None
     keep_out: Annotated[list[str] | None, _rule("A column that it may not have.")] = None
     max_features: Annotated[int | None, _rule("The most features to select.")] = None
-    interactions: Annotated[bool, _rule("Try products and ratios too.", "--interactions")] = False
+    interactions: Annotated[bool, _rule("Try ratios, sums and pairs.", "--interactions")] = False
     search: Annotated[str, _search("guided or dissertation.")] = "guided"
     population: Annotated[int, _search("The subsets in a generation.")] = 20
     generations: Annotated[int, _search("The most generations.")] = 20

@@ -12,6 +12,11 @@ from itgam.errors import InputError
 from itgam.schema import stored
 
 
+def operand(column: Column) -> str:
+    """Its name within a derived feature's. Brackets keep a sign inside the name apart from an operator."""
+    return f"({column.name})" if set(column.name) & set("*/+-") else column.name
+
+
 @stored("Product", "above", "below")
 @dataclass(frozen=True)
 class Product:
@@ -22,11 +27,7 @@ class Product:
 
     @property
     def name(self) -> str:
-        # Brackets keep "a/b" apart from a column that has that name, or a sign inside its own.
-        def shown(column: Column) -> str:
-            return f"({column.name})" if set(column.name) & set("*/+-") else column.name
-
-        return "/".join(["*".join(map(shown, self.above)), *map(shown, self.below)])
+        return "/".join(["*".join(map(operand, self.above)), *map(operand, self.below)])
 
     @property
     def columns(self) -> tuple[Column, ...]:

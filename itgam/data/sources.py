@@ -9,6 +9,7 @@ from itgam.arrays import Bools, Floats
 from itgam.data.columns import Column, first_cell, label
 from itgam.data.date_parts import DatePart
 from itgam.data.products import Product
+from itgam.data.sums import ColumnSum
 from itgam.errors import InputError
 from itgam.schema import stored
 
@@ -75,7 +76,8 @@ class Confined:
         )
 
 
-Source = Column | Product | DatePart | Pair | Confined
+Derived = Product | ColumnSum | Pair
+Source = Column | DatePart | Confined | Derived
 
 
 def known_values(source: Source, frame: pd.DataFrame, missing: bool) -> Floats:

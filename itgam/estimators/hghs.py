@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +26,7 @@ from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
 from itgam.gam.families import get_family
 from itgam.gam.wording import model_contrasts, model_fit, model_notes, model_title
+from itgam.hybrid.derived.selection import Derivation, with_derived_features
 from itgam.progress import progress_bar
 from itgam.schema import stored
 from itgam.selection.checkpoint import Checkpoint
@@ -79,12 +80,14 @@ class _HGHS(SelectorMixin, BaseGAM):
                 checkpoint = stack.enter_context(closing(Checkpoint(self.checkpoint, repr(key))))
             pool = stack.enter_context(pool_of(self))
             bar = stack.enter_context(progress_bar(self.verbose, "Selecting features", "fits"))
-            fitter, n_tried = Fitter(Design(training.table, self.max_k), pool, checkpoint, bar.update), 0
+            fitter = Fitter(Design(training.table, self.max_k), pool, checkpoint, bar.update)
+            searched, derived = None, Derivation(training, rules, 0, {})
             if self.interactions:
-                from itgam.hybrid.interactions import with_interactions
-
-                training, rules, n_tried = with_interactions(fitter, training, rules, plan, self.alpha)
-            best, certificate, history = select(fitter, rules, plan, fitter.anticipate_details)
+                additive = select(fitter, rules, replace(plan, search="guided", certify=False))
+                derived = with_derived_features(fitter, training, rules, self.alpha, plan.seed)
+                searched = additive.history if plan.search == "guided" else None
+            training, rules, n_tried, reasons = derived
+            best, certificate, history = select(fitter, rules, plan, fitter.anticipate_details, searched)
             has_price = training.table.is_adaptive and rules.max_concurvity < 1 and not best.fit.failure
             price = price_of_limit(fitter, rules, best) if has_price else None
             (details,) = fitter.details([best.fit])
@@ -103,6 +106,7 @@ class _HGHS(SelectorMixin, BaseGAM):
             pd.DataFrame(history),
             price,
             training.table.is_adaptive,
+            {name: reasons[name] for name in training.table.names(best.subset) if name in reasons},
         )
         self._keep(training, details, pool.dashboard_link)
         self._study = Study(training, fitter.design, fitter.fits, rules, plan, best.subset)
@@ -142,7 +146,8 @@ class _HGHS(SelectorMixin, BaseGAM):
     def summary(self) -> Summary:
         """The selected features, their figures, and whether they are proved to be the best."""
         model, selection = self._model, self._selection
-        headline = [model_title(model), *selection.findings(len(self.selected_features_)), model_fit(model)]
+        findings = selection.findings(len(self.selected_features_)) + selection.reasons()
+        headline = [model_title(model), *findings, model_fit(model)]
         return Summary.of(
             headline, self.terms_, selection.notes() + model_notes(model), model_contrasts(model)
         )
@@ -161,7 +166,9 @@ class _HGHS(SelectorMixin, BaseGAM):
         check_is_fitted(self)
         if self._explanation is None:
             with self._asking("explain", "Fitting nearby models", "fits") as (pool, tick):
-                self._explanation = self._study.explain(pool, tick, input_names(self))
+                self._explanation = self._study.explain(
+                    pool, tick, input_names(self), self._selection.derived
+                )
         return self._explanation.copy()
 
     def tradeoff(
@@ -289,7 +296,8 @@ class HGHSRegressor(Regressor, _HGHS):
         significant, and stand outside the concurvity limit unless the basis is the dissertation's.
     max_features : int, optional
     interactions : bool
-        Whether products and ratios of two columns, such as ``Water/Cement``, may be features too.
+        Whether features may be derived from the columns: ratios such as ``weight/power``, products,
+        differences, sums, means, surfaces, and a curve for each level.
     search : {"guided", "dissertation"}
         The published search, or the same loop with repairs, forecasts and a polish of the best subset.
         ``"dissertation"`` implies that `basis` too.

@@ -35,11 +35,19 @@ class Study:
     plan: Plan
     selected: Subset
 
-    def explain(self, pool: Pool, tick: Tick, columns: list[str]) -> pd.DataFrame:
+    def explain(self, pool: Pool, tick: Tick, columns: list[str], derived: dict[str, str]) -> pd.DataFrame:
         table = explain(Scorer(self._fitter(pool, tick), self.rules), self.selected)
         table = table.reindex(list(dict.fromkeys([*columns, *self.training.sources])))
         for name, why in self.training.left_out.items():
             table.loc[name, ["status", "reason"]] = "left out", f"Not a candidate: {why}."
+        selected = self._names(self.selected)
+        for name, why in derived.items():
+            table.loc[name, "reason"] = why
+            for part in (c.name for c in self.training.sources[name].columns if c.name not in selected):
+                table.loc[part, ["status", "reason"]] = (
+                    "part of another",
+                    f"It is in the model through {name}.",
+                )
         return table
 
     def tradeoff(

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from itgam.data.columns import Column
-from itgam.data.sources import Pair, Source
+from itgam.data.sources import Source
 from itgam.errors import InputError
 from itgam.gam.adaptive.features import adapted, as_levels, assumptions
 from itgam.gam.adaptive.repeats import is_constant_within, likely_units, units_note
 from itgam.gam.dates import beside_season, date_parts
+from itgam.gam.pairing import is_discrete, pair_of, paired
 from itgam.gam.table import Feature, Table
 from itgam.gam.terms import TermKind
 from itgam.gam.terms.factor import Factor
-from itgam.gam.terms.pairs import CurveByLevel, Surface
 from itgam.gam.terms.random_intercept import RandomIntercept
 from itgam.gam.terms.smooth import Smooth
 
@@ -125,28 +125,21 @@ class Candidates:
         for name in names:
             if name not in self._columns or name == self._choices.group:
                 raise InputError(f"{name!r} cannot be in a pair, since it is no feature. See left_out_.")
-        first, second = sorted((self._features[name] for name in names), key=_is_discrete)
-        if _is_discrete(first) or first is second:
+        first, second = sorted((self._features[name] for name in names), key=is_discrete)
+        if is_discrete(first) or first is second:
             raise InputError(
                 f"The pair {names} needs two columns, one of them numeric with three or more values."
             )
-        if _is_discrete(second) and len(second.observed) > _MOST_CURVES:
+        if is_discrete(second) and len(second.observed) > _MOST_CURVES:
             raise InputError(
                 f"{second.name!r} has {len(second.observed)} levels, and only {_MOST_CURVES} can have a "
                 "curve. Group the rare levels."
             )
-        gaps = tuple(tuple(side.codes.tolist()) for side in (first, second))
-        pair = Pair(self._columns[first.name], self._columns[second.name], gaps)
+        pair = pair_of([(side, self._columns[side.name]) for side in (first, second)])
         values = pair.of([first.values, second.values])
         if min(len(np.unique(side)) for side in values[~np.isnan(values).any(axis=1)].T) < 2:
             raise InputError(f"The columns of the pair {names} do not vary in the rows that have both.")
-        kind = CurveByLevel() if _is_discrete(second) else Surface()
-        feature = Feature.of(pair.name, kind, values)
-        self._add(pair, adapted(feature, kind, pair, self._evidence, finds_codes=False))
+        self._add(pair, paired(pair, first, second, self._evidence))
 
     def _add(self, source: Source, feature: Feature) -> None:
         self._features[source.name], self.sources[source.name] = feature, source
-
-
-def _is_discrete(feature: Feature) -> bool:
-    return feature.kind.is_categorical or feature.n_values < 3

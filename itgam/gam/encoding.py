@@ -1,19 +1,20 @@
 """Check a user's table once, and turn it into the arrays that every fit uses."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from itgam.arrays import Floats
 from itgam.data.columns import Column, describe_column, describe_columns
-from itgam.data.products import Product
-from itgam.data.sources import Source
+from itgam.data.sources import Derived, Pair, Source
 from itgam.errors import InputError
+from itgam.gam.adaptive.evidence import Evidence
 from itgam.gam.adaptive.features import adapted
 from itgam.gam.adaptive.leaks import wild_target
 from itgam.gam.candidates import Candidates, Choices
 from itgam.gam.cautions import cautions, copies
+from itgam.gam.pairing import paired
 from itgam.gam.response import Response
 from itgam.gam.table import Feature, Table
 from itgam.gam.terms.smooth import FIRST_K, Smooth
@@ -53,17 +54,23 @@ class Training:
     cautions: tuple[str, ...]
     assumptions: tuple[str, ...] = ()
 
-    def with_products(self, products: Mapping[Product, Floats]) -> "Training":
-        """The same rows with more features, given by their values at the table's rows."""
-        new = {product: values for product, values in products.items() if product.name not in self.sources}
-        features = tuple(Feature.of(product.name, Smooth(), values) for product, values in new.items())
-        if self.table.is_adaptive:
-            evidence = self.table.evidence()
-            features = tuple(adapted(f, Smooth(), p, evidence) for f, p in zip(features, new, strict=True))
-        return replace(
-            self,
-            table=replace(self.table, features=self.table.features + features),
-            sources=self.sources | {product.name: product for product in new},
+    def with_derived(self, sources: Iterable[Derived]) -> "Training":
+        """The same rows with more features, made of the table's own."""
+        new, evidence = {source.name: source for source in sources}, self.table.evidence()
+        features = tuple(self._derived(source, evidence) for source in new.values())
+        table = replace(self.table, features=self.table.features + features)
+        return replace(self, table=table, sources=self.sources | new)
+
+    def _derived(self, source: Derived, evidence: Evidence) -> Feature:
+        by_name = {feature.name: feature for feature in self.table.features}
+        if isinstance(source, Pair):
+            return paired(source, by_name[source.first.name], by_name[source.second.name], evidence)
+        values = source.combine({column.name: by_name[column.name].values for column in source.columns})
+        feature = Feature.of(source.name, Smooth(), values)
+        return (
+            adapted(feature, Smooth(), source, evidence, finds_codes=False)
+            if self.table.is_adaptive
+            else feature
         )
 
 

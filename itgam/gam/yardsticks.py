@@ -10,8 +10,8 @@ import pandas as pd
 from itgam.arrays import Bools, Floats
 from itgam.cluster.jobs import Pool, run_all
 from itgam.data.columns import Column
-from itgam.data.products import Product
 from itgam.data.sources import Pair, Source
+from itgam.data.symbolic import is_derived
 from itgam.gam.basis import Basis
 from itgam.gam.design import Design
 from itgam.gam.encoding import Training
@@ -73,7 +73,7 @@ def linear_model(training: Training, pool: Pool) -> Yardstick:
                     kind = Factor() if column.kind == "category" else Linear()
                     side = Feature.of(column.name, kind, feature.values[:, position])
                     features[column.name], sources[column.name] = side, _Side(source, position)
-        elif not isinstance(source, Product):
+        elif not is_derived(source):
             is_straightened = feature.kind.is_curved and not feature.kind.cycle
             features[feature.name] = (
                 replace(feature, kind=Linear().suited_to(feature)) if is_straightened else feature

@@ -1,1 +1,1 @@
-"""Joins the two halves: products of columns as GAM features, and formulas in place of smooths."""
+"""Joins the two halves: features derived from several columns, and formulas in place of smooths."""

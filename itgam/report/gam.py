@@ -45,6 +45,7 @@ def gam_report(
                 opening(model),
                 f"{model_fit(gam)} {held_out.headline if held_out else ''}",
                 *main_effects(gam, contrasts),
+                *(model.selection_.reasons() if is_selection else []),
                 Alert("Before you rely on it", alerts),
                 terms,
                 "Importance is the mean size of a feature's effect. The edf is 1 for an effect that is "

@@ -1,6 +1,6 @@
 """What a selection found, as data: all that is kept when the model is saved."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ _MOST_NAMED = 5
 @stored(
     "Selection",
     *("features", "rules", "score", "score_name", "certificate", "n_fits", "n_tried", "candidates"),
-    *("history", "price", "frees_forced"),
+    *("history", "price", "frees_forced", "derived"),
 )
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -30,10 +30,12 @@ class Selection:
     score_name : str
         What the score is called.
     n_tried : int
-        The products and ratios from which ``rules.proposed`` were picked.
+        The pairs of columns that were tried for the derived features, which are ``rules.proposed``.
     price : Price, optional
     frees_forced : bool
         Whether the forced features stand outside the concurvity limit.
+    derived : dict
+        Why each derived feature that was selected is there.
     """
 
     features: tuple[str, ...]
@@ -47,6 +49,7 @@ class Selection:
     history: pd.DataFrame
     price: Price | None = None
     frees_forced: bool = False
+    derived: dict[str, str] = field(default_factory=dict)
 
     def found(self, n_selected: int) -> str:
         """What was selected, and under which rules."""
@@ -81,10 +84,14 @@ class Selection:
             lines.append(self._price_of_limit(self.price))
         if self.n_tried:
             lines.append(
-                f"The candidates include {len(rules.proposed)} of the {self.n_tried:,} products and "
-                "ratios tried. A certificate covers those proposed, and no others."
+                f"The candidates include {len(rules.proposed)} derived feature(s), from {self.n_tried:,} "
+                "combinations of columns tried. A certificate covers those proposed, and no others."
             )
         return lines
+
+    def reasons(self) -> list[str]:
+        """Why each derived feature is there."""
+        return [f"{name}: {why}" for name, why in self.derived.items()]
 
     def _price_of_limit(self, price: Price) -> str:
         if not price.kept_out:
@@ -95,9 +102,14 @@ class Selection:
         if not price.is_large:
             return sentence
         names = ", ".join(price.kept_out[:_MOST_NAMED]) + " and others" * (len(price.kept_out) > _MOST_NAMED)
+        way_out = (
+            " or force those features in"
+            if self.n_tried
+            else ", force those features in, or try interactions"
+        )
         return (
             f"{sentence} That is much higher: the limit keeps out {names}. If prediction matters more than "
-            "separate effects, raise max_concurvity, force those features in, or try interactions."
+            f"separate effects, raise max_concurvity{way_out}."
         )
 
     def notes(self) -> list[str]:

@@ -51,9 +51,17 @@ class Verdict(NamedTuple):
 
 
 def select(
-    fitter: Fitter, rules: Rules, plan: Plan, on_found: Callable[[Fit], None] | None = None
+    fitter: Fitter,
+    rules: Rules,
+    plan: Plan,
+    on_found: Callable[[Fit], None] | None = None,
+    history: list[Progress] | None = None,
 ) -> Verdict:
-    """Find the best admissible subset. `on_found` is told of the search's best, before a proof begins."""
+    """Find the best admissible subset.
+
+    `on_found` is told of the search's best, before a proof begins. Given the `history` of a search that has
+    been made already, only the proof is left.
+    """
     scorer = Scorer(fitter, rules)
     if not scorer.passes_screen(scorer.forced):
         concurvity = fitter.screen.concurvity(scorer.forced).max()
@@ -64,16 +72,20 @@ def select(
         )
     if plan.certify:
         anticipate_proof(scorer)
-    is_guided = plan.search == "guided"
-    evaluate = Guide(scorer, plan.seed).evaluate if is_guided else partial(evaluate_as_published, scorer)
-    history = []
-    for restart, number, individuals in harmony_search(evaluate, scorer.n_features, plan.harmony, plan.seed):
-        admissible, best = sum(one.admissible for one in individuals), scorer.best()
-        history.append(Progress(restart, number, admissible, best.score, len(fitter.fits)))
-        logger.info("Generation %d: %s scores %.6f", number, fitter.table.names(best.subset), best.score)
+    history = history or _search(scorer, plan)
     certificate = Certificate(reason="no proof was asked for")
     if plan.certify:
         if on_found:
             on_found(scorer.best().fit)
-        certificate = certify(scorer, plan.proof_budget, is_polished=is_guided)
+        certificate = certify(scorer, plan.proof_budget, is_polished=plan.search == "guided")
     return Verdict(scorer.best(), certificate, history)
+
+
+def _search(scorer: Scorer, plan: Plan) -> list[Progress]:
+    fitter, history, is_guided = scorer.fitter, [], plan.search == "guided"
+    evaluate = Guide(scorer, plan.seed).evaluate if is_guided else partial(evaluate_as_published, scorer)
+    for restart, number, individuals in harmony_search(evaluate, scorer.n_features, plan.harmony, plan.seed):
+        admissible, best = sum(one.admissible for one in individuals), scorer.best()
+        history.append(Progress(restart, number, admissible, best.score, len(fitter.fits)))
+        logger.info("Generation %d: %s scores %.6f", number, fitter.table.names(best.subset), best.score)
+    return history

@@ -101,10 +101,10 @@ def minus(subset: Subset, *features: int) -> Subset:
 
 
 class Scorer:
-    """The fits of a `Fitter` under one set of rules."""
+    """The fits of a `Fitter` under one set of rules. No admissible subset has a `barred` feature."""
 
-    def __init__(self, fitter: Fitter, rules: Rules) -> None:
-        table = fitter.table
+    def __init__(self, fitter: Fitter, rules: Rules, barred: frozenset[int] = frozenset()) -> None:
+        table, self.barred = fitter.table, barred
         self.fitter, self.rules, self.n_features = fitter, rules, len(table.features)
         self.objective = Objective(rules.criterion, table, fitter.null)
         self.forced = tuple(
@@ -149,10 +149,11 @@ class Scorer:
         )
 
     def fits_in(self, subset: Subset) -> bool:
-        """Whether the subset is small enough for the rules and the rows."""
-        return (
-            len(subset) <= self.max_features and self.fitter.screen.width(subset) <= self.fitter.table.n_rows
-        )
+        """Whether the rules allow the subset, and it is small enough for the rows."""
+        return self._is_allowed(subset) and self.fitter.screen.width(subset) <= self.fitter.table.n_rows
+
+    def _is_allowed(self, subset: Subset) -> bool:
+        return len(subset) <= self.max_features and self.barred.isdisjoint(subset)
 
     def passes_screen(self, subset: Subset) -> bool:
         """Whether the subset could be admissible."""
@@ -201,7 +202,7 @@ class Scorer:
                 self.objective.score(fit),
                 minus(insignificant, *self.forced),
                 minus(concurve, *self.exempt),
-                len(fit.subset) <= self.max_features and set(self.forced) <= set(fit.subset),
+                self._is_allowed(fit.subset) and set(self.forced) <= set(fit.subset),
             )
         return self._judged[fit.subset]
 

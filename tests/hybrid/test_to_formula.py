@@ -153,7 +153,7 @@ def test_the_weights_are_those_of_the_glm():
 
 def test_a_product_is_written_in_its_columns():
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.uniform(-3, -1, (600, 2)), columns=["a", "b"])
+    X = pd.DataFrame(rng.uniform(1, 3, (600, 2)), columns=["a", "b"])
     model = HGHSRegressor(interactions=True).fit(X, 3 * np.sqrt(X.a * X.b) + rng.normal(0, 0.05, 600))
     formula = model.to_formula()
     assert model.selected_features_ == ["a*b"]

@@ -87,7 +87,7 @@ def _why_out(scorer: Scorer, best: Candidate, j: int) -> dict[str, Any]:
     row = _figures(scorer, candidate, j) | {"score_change": change}
     if j in candidate.insignificant:
         reason = f"Beside the selected features its p-value is {row['p_value']:.2g}. "
-        reason += f"It needs to be below {scorer.level(j, len(added)):.2g}."
+        reason += f"To join them, it needs to be below {scorer.level(j, len(added)):.2g}."
         return row | {"status": "not significant", "reason": reason}
     if candidate.concurve:
         return row | _why_concurve(scorer, added, j, candidate.fit.concurvity[scorer.rules.measure])
@@ -97,7 +97,7 @@ def _why_out(scorer: Scorer, best: Candidate, j: int) -> dict[str, Any]:
         reason = f"Beside it, {names([other])[0]} is no longer significant (p = {p_value:.2g})."
         return row | {"status": "displaces another", "reason": reason}
     if change > 0:
-        reason = f"Adding it is admissible and raises the score by {change:.2g}. The search missed that."
+        reason = f"Adding it is admissible and raises the score by {change:.2g}. A proof would have taken it."
         return row | {"status": "missed", "reason": reason}
     return row | {"status": "adds nothing", "reason": f"Adding it lowers the score by {-change:.2g}."}
 

@@ -117,7 +117,7 @@ class Forecaster:
                 yield minus(subset, j)
             return
         rivals = scorer.conflicts[j].intersection(subset) if screened else set()
-        if not rivals.isdisjoint(scorer.forced):
+        if j in scorer.barred or not rivals.isdisjoint(scorer.forced):
             return
         base, bar = minus(subset, *rivals), self(subset).cost + margin
         fall, p_value = self.addition(base, j)

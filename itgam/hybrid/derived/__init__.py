@@ -1,0 +1,1 @@
+"""Features made of several columns: ratios, products, differences, sums, means and pairs."""
