@@ -9,7 +9,7 @@ from itgam.comparison.method import Method
 from itgam.comparison.methods import RIVALS
 from itgam.errors import InputError, unknown_name
 from itgam.estimators.hghs import HGHSClassifier, HGHSRegressor
-from itgam.estimators.symtree import SymTreeRegressor
+from itgam.estimators.symtree import SymTreeClassifier, SymTreeRegressor
 from itgam.gam.families import get_family
 
 BASELINE = "hghs"
@@ -30,7 +30,8 @@ def estimators_for(methods: Any, family: str, seed: int, **settings: Any) -> dic
             hghs = HGHSClassifier if get_family(family).has_classes else HGHSRegressor
             return hghs(random_state=seed, verbose=False, **settings)
         if name == SYMTREE:
-            return SymTreeRegressor(verbose=False)
+            symtree = SymTreeClassifier if get_family(family).has_classes else SymTreeRegressor
+            return symtree(verbose=False)
         return RIVALS[name](family, random_state=seed)
 
     labelled = {BASELINE: BASELINE} | _labelled(METHODS if methods is None else methods)
@@ -41,7 +42,7 @@ def relative_cost(estimator: Any) -> float:
     """`Method.relative_cost`, for any estimator."""
     if isinstance(estimator, Method):
         return estimator.relative_cost
-    return _SYMTREE_COST if isinstance(estimator, SymTreeRegressor) else 1
+    return _SYMTREE_COST if isinstance(estimator, SymTreeRegressor | SymTreeClassifier) else 1
 
 
 def _labelled(methods: Any) -> dict[str, Any]:

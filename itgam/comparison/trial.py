@@ -18,7 +18,7 @@ from itgam.comparison.method import Method
 from itgam.data.columns import describe_columns
 from itgam.errors import ItgamError
 from itgam.estimators.base import BaseGAM
-from itgam.estimators.symtree import SymTreeRegressor
+from itgam.estimators.symtree import SymTreeClassifier, SymTreeRegressor
 from itgam.gam.terms.base import MISSING
 from itgam.symtree.inputs import features_of
 
@@ -169,7 +169,7 @@ def _predict(model: Any, test: pd.DataFrame, is_binary: bool) -> Floats:
 
 def _features(model: Any, names: list[str]) -> list[str]:
     """The columns that a fitted estimator uses, as far as it tells. Otherwise all of them."""
-    if isinstance(model, SymTreeRegressor):
+    if isinstance(model, SymTreeRegressor | SymTreeClassifier):
         return [model.formula_.features[j].column.name for j in sorted(model.formula_.total.columns)]
     if isinstance(model, BaseGAM):
         return [term.name for term in model.model_.terms if not term.kind.is_grouping]

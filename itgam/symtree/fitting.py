@@ -21,7 +21,7 @@ from itgam.symtree.numerics.snapping import snapped_weights
 from itgam.symtree.paper.search import IMPROVEMENT, Node, PaperSearch, PaperSettings
 from itgam.symtree.search import search
 from itgam.symtree.state import SearchOptions, SearchState
-from itgam.symtree.verdict import Verdict, verdict_on
+from itgam.symtree.verdict import Verdict, has_rival, verdict_on
 
 
 class Findings(NamedTuple):
@@ -71,6 +71,8 @@ def search_beam(sample: Sample, grammar: Grammar, budget: Budget, options: Searc
     chosen = kept.index(best)
     if verdict == "approximation":
         chosen = _readable(formulas, list(map(judge.sample.unexplained, formulas)), chosen)
+    elif verdict == "law" and has_rival(best.formula, state.front.contenders, judge):
+        verdict = "approximation"
     formulas = [_snapped(formula, judge) for formula in formulas]
     return Findings(formulas, [scored.score for scored in kept], chosen, stopped, judge, verdict)
 
@@ -81,17 +83,25 @@ def search_likelihood(
     """The default search under another likelihood than the normal. Lower scores are better."""
     options = replace(options, reweight=False)
     state_on = partial(SearchState, grammar=grammar, budget=budget, options=options)
-    best = likelihood.null
-    state = state_on(likelihood.working(best).spanning(tuning.SEARCH_ROWS))
+    best = null = likelihood.null
+    # The working response misjudges formulas far from the pilot, and the plain ones must not be lost to that.
+    plain = likelihood.linear_path(grammar.max_terms)
+    state = state_on(likelihood.working_part(best, tuning.SEARCH_ROWS))
 
     def run() -> None:
         nonlocal best, state
         best = likelihood.pilot(state_on)
+        # Near a strong pilot, the working response understates how far the constant is behind.
+        scores = [
+            likelihood.score(formula, state.front.judge.score, best) for formula in [null, best, *plain]
+        ]
+        has_signal = min(scores) < scores[0]
         for _ in range(tuning.LIKELIHOOD_ROUNDS):
             working, earlier = likelihood.working(best), state.front.formulas
             rows = likelihood.informative_rows(best)
             state = state_on(
-                working.spanning(tuning.SEARCH_ROWS), options=replace(options, informative_rows=rows)
+                likelihood.working_part(best, tuning.SEARCH_ROWS),
+                options=replace(options, informative_rows=rows, has_signal=has_signal),
             )
             for formula in [best, *earlier]:
                 state.front.offer(formula)
@@ -101,22 +111,24 @@ def search_likelihood(
                 return
 
     stopped = _until_stopped(run)
-    null, score = likelihood.null, state.front.judge.score
+    score = state.front.judge.score
     found = [
         likelihood.maximised(formula, best if formula.terms else null) for formula in state.front.formulas
     ]
-    # The working response misjudges formulas far from the pilot, and the plain ones must not be lost to that.
-    found += [*likelihood.linear_path(grammar.max_terms), best]
+    found += [*plain, best]
     by_size: dict[int, tuple[float, Sum]] = {}
     for formula in found:
         value = likelihood.score(formula, score, best)
-        is_usable = not formula.terms or (value < np.inf and all(map(grammar.is_safe, formula.terms)))
+        is_allowed = all(grammar.allows(term) and grammar.is_safe(term) for term in formula.terms)
+        is_usable = not formula.terms or (value < np.inf and is_allowed)
         if is_usable and (formula.size not in by_size or value < by_size[formula.size][0]):
             by_size[formula.size] = value, formula
     scores, formulas = map(list, zip(*(by_size[size] for size in sorted(by_size)), strict=True))
     chosen = int(np.argmin(scores))
     judges = [state.front.judge.on(likelihood.working(formula)) for formula in formulas]
     verdict = verdict_on(formulas[chosen], judges[chosen])
+    if verdict == "law" and has_rival(formulas[chosen], state.front.contenders + formulas, judges[chosen]):
+        verdict = "approximation"
     return Findings(list(map(_snapped, formulas, judges)), scores, chosen, stopped, judges[chosen], verdict)
 
 
@@ -142,12 +154,13 @@ def search_paper(
 
 
 def _readable(formulas: list[Sum], unexplained: list[float], best: int) -> int:
-    """The position of the shortest formula with nearly the best R². A very precise one stays whole."""
-    for position, formula in enumerate(formulas[:best] if unexplained[best] > tuning.PRECISE else ()):
-        if (
-            formula.size >= tuning.EASY_TERMS
-            and unexplained[position] < unexplained[best] + tuning.LEAST_R2_GAIN
-        ):
+    """The position of the shortest formula with nearly the best R², or nearly the error of a precise one."""
+    is_precise = unexplained[best] <= tuning.PRECISE
+    most = (
+        tuning.PRECISE_SLACK * unexplained[best] if is_precise else unexplained[best] + tuning.LEAST_R2_GAIN
+    )
+    for position, formula in enumerate(formulas[:best]):
+        if formula.size >= tuning.EASY_TERMS and unexplained[position] < most:
             return position
     return best
 

@@ -3,7 +3,7 @@
 from itgam.symtree import tuning
 from itgam.symtree.expression.terms import Sum
 from itgam.symtree.judge import Judge, Scored
-from itgam.symtree.verdict import is_series
+from itgam.symtree.verdict import has_idle_weight, is_series
 
 
 class Front:
@@ -17,11 +17,14 @@ class Front:
     ----------
     by_size : dict
         From the number of terms to a `Scored`. It always holds the constant.
+    contenders : list of Sum
+        The formulas that came near the best of their time. The verdict looks among them for a rival.
     """
 
     def __init__(self, judge: Judge) -> None:
         self.judge, self.sample = judge, judge.sample
         self.by_size = {0: judge.scored(self.sample.fit([]))}
+        self.contenders: list[Sum] = []
 
     @property
     def best(self) -> Scored:
@@ -35,9 +38,9 @@ class Front:
 
     @property
     def is_solved(self) -> bool:
-        """Whether the best formula is exact, and is not a series that has run down to the rounding error."""
-        best = self.best
-        return best.is_exact and not is_series(best.formula, self.sample)
+        """Whether the best formula is exact, and is neither a series nor a shorter law in disguise."""
+        formula, _, is_exact = self.best
+        return is_exact and not is_series(formula, self.sample) and not has_idle_weight(formula, self.sample)
 
     def offer(self, formula: Sum) -> Scored:
         """Fit a formula, simplify it if it shows promise, and keep it if it earns a place."""
@@ -52,6 +55,8 @@ class Front:
     def keep(self, scored: Scored) -> None:
         """Keep a formula if it is allowed and the best of its size."""
         size = scored.formula.size
+        if scored.score < self.best.score + tuning.CONTENDING:
+            self.contenders.append(scored.formula)
         is_best = size not in self.by_size or scored.score < self.by_size[size].score - 1e-6
         if size and is_best and self.judge.is_allowed(scored):
             self.by_size[size] = scored

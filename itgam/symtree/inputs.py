@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from itgam.arrays import Floats
 from itgam.data.columns import Column, as_numbers
 from itgam.data.copies import without_copies
+from itgam.data.spans import rounded_outwards
 from itgam.errors import InputError, unknown_name
 from itgam.symtree.expression.functions import Function
 from itgam.symtree.expression.parsing import Written
@@ -64,7 +65,8 @@ def features_of(columns: Sequence[Column], frame: pd.DataFrame | None = None) ->
                 Variable(column, k, fill=0.0 if has_gaps else None) for k in range(first, len(column.levels))
             ]
         else:
-            span = None if frame is None else _rounded_span(values)
+            low, high = np.nanmin(values), np.nanmax(values)
+            span = None if frame is None else rounded_outwards(low, high, np.full(2, (high - low) / 5 or 1))
             features.append(
                 Variable(column, fill=float(np.nanmedian(values)) if has_gaps else None, span=span)
             )
@@ -144,10 +146,3 @@ def start_term(given: Any, features: Sequence[Variable], functions: Sequence[Fun
         if name not in names:
             raise unknown_name("column", name, names)
     return monomial((names.index(name), k) for name, k in exponents.items())
-
-
-def _rounded_span(values: Floats) -> tuple[float, float]:
-    """Round numbers that enclose the values. The extremes themselves would give away two rows."""
-    low, high = np.nanmin(values), np.nanmax(values)
-    step = 10 ** np.floor(np.log10((high - low) / 5)) if high > low else 1.0
-    return float(f"{np.floor(low / step) * step:.15g}"), float(f"{np.ceil(high / step) * step:.15g}")

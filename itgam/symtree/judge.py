@@ -92,7 +92,11 @@ class Judge:
             return True
         if has_term_for_few_rows(formula, sample) or has_cancelling_terms(formula, sample):
             return False
-        must_be_tame = isinstance(self.score, ApproximationScore) and grammar.poles != "always"
+        return self.is_tame(formula)
+
+    def is_tame(self, formula: Sum) -> bool:
+        """Whether an approximation stays near the target's range just outside the rows. A law need not."""
+        must_be_tame = isinstance(self.score, ApproximationScore) and self.grammar.poles != "always"
         return not must_be_tame or self._surroundings.is_tame(formula)
 
     def _shows_pole(self, scored: Scored) -> bool:

@@ -16,6 +16,7 @@ from itgam.symtree.beam.search import Beam
 from itgam.symtree.budget import Budget
 from itgam.symtree.expression.free import Free
 from itgam.symtree.expression.terms import Sum, variable
+from itgam.symtree.judge import Judge
 from itgam.symtree.numerics.derivatives import jacobian
 from itgam.symtree.numerics.least_squares import Sample, gains, orthonormal, squared_lengths
 from itgam.symtree.numerics.losses import Loss
@@ -43,6 +44,26 @@ class Likelihood:
         y, weights = self.loss.adjusted(y, weights, partial(self._leverage, formula))
         response, weights = self.loss.working(y, weights, eta)
         return Sample(self.rows.X, response - self.offset, weights)
+
+    def working_part(self, formula: Sum, rows: int) -> Sample:
+        """`working`, on about `rows` rows. Where events are rare, as many as half of those are events.
+
+        A plain sample would hold too few events to show a curve. The likelihood of this case-control sample
+        allows for the way it was drawn, so its weights estimate those of the whole table.
+        """
+        X, (y, weights, eta) = self.rows.X, self._arguments(formula)
+        is_event = self.loss.events(y)
+        if self.rows.n <= rows or not 0 < is_event.mean() < tuning.RARE_EVENTS:
+            return self.working(formula).spanning(rows)
+        rng, events, others = np.random.default_rng(0), np.flatnonzero(is_event), np.flatnonzero(~is_event)
+        cases = rng.permutation(events)[: rows // 2]
+        controls = rng.permutation(others)[: rows - len(cases)]
+        kept = np.unique(np.r_[cases, controls, X.argmin(axis=0), X.argmax(axis=0)])
+        thinning = (len(controls) / len(others)) / (len(cases) / len(events))
+        mean, variance = self.loss.thinned_moments(y, eta, thinning)
+        variance = np.maximum(variance, tuning.LEAST_VARIANCE)
+        response = eta + (y - mean) / variance - self.offset
+        return Sample(X[kept], response[kept], (weights * variance)[kept])
 
     def deviance(self, formula: Sum) -> float:
         """−2 times a formula's log likelihood, but for a constant. It is infinite if that is undefined."""
@@ -93,13 +114,23 @@ class Likelihood:
         for _ in range(tuning.MAX_ITERATIONS):
             if deviance == np.inf:
                 break
-            formula, before = fit(self.working(formula)), deviance
-            deviance = self.deviance(formula)
+            before = deviance
+            formula, deviance = self._step(fit, formula, before)
             if deviance < least:
                 best, least = formula, deviance
             if abs(before - deviance) <= tuning.DEVIANCE_TOLERANCE * abs(deviance):
                 return formula
         return best
+
+    def _step(self, fit: Callable[[Sample], Sum], formula: Sum, before: float) -> tuple[Sum, float]:
+        """The next fit and its deviance. A step that overshoots, as it can for a rare level, is halved."""
+        sample, eta = self.working(formula), self.rows.values.of_sum(formula)
+        for _ in range(tuning.MAX_HALVINGS):
+            formula = fit(sample)
+            if (deviance := self.deviance(formula)) < before + tuning.OVERSHOOT:
+                break
+            sample = Sample(sample.X, (sample.y + eta) / 2, sample.weights)
+        return formula, deviance
 
     def _leverage(self, formula: Sum) -> Floats:
         weights = self.loss.working(*self._arguments(formula))[1]
@@ -109,13 +140,11 @@ class Likelihood:
         """A rough formula from a narrow beam, near which the working response is a fair guide."""
         formula = self.null
         for _ in range(tuning.PILOT_ROUNDS):
-            state = state_on(self.working(formula).at_most(2 * tuning.SIDE_ROWS))
-            beam = Beam(
-                ApproximationScore(state.sample, rows=self.informative_rows(formula)),
-                state.moves,
-                Budget(),
-                1,
+            state = state_on(self.working_part(formula, 2 * tuning.SIDE_ROWS))
+            judge = Judge(
+                ApproximationScore(state.sample, rows=self.informative_rows(formula)), state.grammar
             )
+            beam = Beam(judge.score, state.moves, Budget(), 1, judge.is_tame)
             beam.run([formula.terms])
             found = self.iterated(partial(Sample.fit, terms=beam.best.terms), formula)
             formula = min(formula, found, key=self.deviance)

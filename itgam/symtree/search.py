@@ -17,10 +17,13 @@ STEPS = (
     "waves",
     "equal_errors",
     "error_model",
+    "log_links",
+    "groups",
     "growth",
     "seasons",
     "mixtures",
     "regrowth",
+    "peeling",
     "effort",
     "approximation",
 )

@@ -10,6 +10,7 @@ from itgam.symtree.beam.moves import Moves, by_relevance
 from itgam.symtree.beam.search import Beam
 from itgam.symtree.budget import Budget
 from itgam.symtree.expression.grammar import Grammar
+from itgam.symtree.expression.numbers import has_free
 from itgam.symtree.expression.terms import Sum, Term
 from itgam.symtree.front import Front
 from itgam.symtree.judge import Judge
@@ -35,6 +36,8 @@ class SearchOptions:
         How many searches by growth are run, and in how many processes.
     informative_rows : float, optional
         As for `ApproximationScore`.
+    has_signal : bool
+        Whether some formula is known to beat the constant, though none may on these rows.
     """
 
     start: Sequence[Term] = ()
@@ -43,6 +46,7 @@ class SearchOptions:
     effort: int = 1
     n_jobs: int = -1
     informative_rows: float | None = None
+    has_signal: bool = False
 
 
 class SearchState:
@@ -103,6 +107,13 @@ class SearchState:
         """Whether the best formula looks like a law."""
         return verdict_on(self.front.best.formula, self.front.judge)
 
+    @property
+    def has_plain_law(self) -> bool:
+        """Whether the best formula is a law of one or two monomials, which hardly any curve will beat."""
+        best = self.front.best.formula
+        is_plain = best.size <= 2 and not any(term.factors or has_free(term) for term in best.terms)
+        return is_plain and self.verdict == "law"
+
     def judge_anew(self, noise: Noise | None, kind: Callable[..., Score] = Score) -> None:
         """Go on with other weights or another kind of score, from the formulas found so far."""
         front = Front(
@@ -110,6 +121,7 @@ class SearchState:
         )
         for formula in self.front.formulas[1:]:
             front.offer(formula)
+        front.contenders[:0] = self.front.contenders
         self.front, self.noise = front, noise
         self.beam = Beam(front.judge.score, self.moves, self.budget, self.options.width)
 

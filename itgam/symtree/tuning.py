@@ -13,6 +13,8 @@ EXACT = 1e-12
 NEGLIGIBLE_TERM = 1e-8
 #: A column is a combination of others when less than this share of its squared length lies outside them.
 DEPENDENT = 1e-12
+#: The same in single precision, where it is a few hundred roundings.
+DEPENDENT_IN_SINGLE = 1e-4
 
 # Levenberg-Marquardt, on a Jacobian scaled to unit length
 
@@ -22,6 +24,9 @@ FIRST_DAMPING = 1e-6
 DAMPING_RISE, DAMPING_FALL = 20, 30
 #: A step damped this much moves nothing.
 MAX_DAMPING = 1e3
+#: A failed step is corrected for the bend of its path, if that moves it by less than this share of itself.
+#: Beyond that, second derivatives no longer describe the path.
+LONGEST_CORRECTION = 0.5
 #: Enough for a sum of decays, the slowest of the fits that end well.
 MAX_ITERATIONS = 40
 #: A step that promises less score than this is not taken, in a full fit and in a hasty one.
@@ -42,6 +47,8 @@ FUNCTION_LENGTH = 2.5
 #: A wave or tanh of a root or reciprocal of one column, or a power of a function such as log or tanh.
 #: Laws hardly have them, and mimics often do.
 ODD_FORM_LENGTH = 2.0
+#: max(c − x, 0), just enough for max(x − c, 0) to be written where either would do.
+FALLING_LENGTH = 0.05
 #: Each factor of a term after its first, each addend of a bracket after its first, and a factor within a
 #: factor. They rise in the order in which such forms grow rare in textbooks.
 FURTHER_FACTOR_LENGTH, ADDEND_LENGTH, NESTING_LENGTH = 1.5, 2.0, 3.0
@@ -67,10 +74,17 @@ DIMENSION_LENGTH = 2.5
 LAW_UNEXPLAINED, LAW_TERMS, LAW_LENGTH = 0.02, 7, 45
 #: On this many rows a law may leave this much. An observational table so long buys terms up to the limit.
 NOISY_LAW_ROWS, NOISY_LAW_UNEXPLAINED = 1000, 0.1
-#: A formula that leaves less than this share has fitted data with no noise to speak of, and is left as it is.
+#: A formula that leaves less than this share has fitted data with no noise to speak of.
 PRECISE = 1e-5
 #: Residuals have a pattern when those of neighbouring rows are correlated by this many standard errors.
 PATTERN_Z = 4
+#: A formula of another form that scores within this of a law is its rival: the odds are under ten to one.
+RIVAL_MARGIN = 4.6
+#: A rival is looked for among the formulas that once came within this of the best. So many are refitted.
+CONTENDING, CONTENDERS_FITTED = 15, 8
+#: Two forms differ if refitting one to the other's values leaves this many times the variance of one row.
+#: A mere rewriting leaves none.
+DISTINCT = 0.3
 #: What a weight adds to the score, beyond the 2 of leaving rows out.
 APPROXIMATE_WEIGHT = 1
 #: A plain column is this much shorter than in a law, and at least this long. Many weak linear effects predict
@@ -92,6 +106,8 @@ STEEP_LENGTH = 1.0
 RECIPROCAL_LENGTH = 0.6
 #: Beyond this many terms, an approximation is chosen only if it adds this much to R².
 EASY_TERMS, LEAST_R2_GAIN = 4, 0.002
+#: On precise data R² says nothing, and further terms must instead halve the RMSE.
+PRECISE_SLACK = 4
 #: Weights are chosen from the errors only if less than this share of the variance is left. Beyond it, the
 #: errors are mostly misfit, and weights would cost R².
 ROUGH = 0.15
@@ -103,6 +119,8 @@ ROUGH = 0.15
 LEAST_SUPPORT, SERVED_ROWS = 4, 3
 #: No curved term may vary this many times more than the target, and be cancelled by another.
 MAX_CANCELLATION = 100
+#: The least exponent of a column with zeros. It would run down to nothing to mimic a jump at zero.
+LEAST_EXPONENT = 0.05
 #: On rows this many times further from the middle, an approximation stays within this many ranges of the
 #: target's range, with one column moved and with all.
 #: A cubic passes, and an exponential spike does not.
@@ -165,7 +183,11 @@ BEAM_PATIENCE = 2
 #: The sets of factors kept for each size of product.
 PRODUCT_WIDTH = 10
 #: How many of a step's formulas are fitted in full. The best after fitting is nearly always among these.
-PRODUCTS_OFFERED, LINKS_OFFERED = 6, 2
+PRODUCTS_OFFERED, LINKS_OFFERED, GROUPS_OFFERED = 6, 2, 3
+#: Of the 48 starts for a curve of one group, so many are fitted. The rest are on a wrong baseline or sign.
+GROUPS_FITTED = 24
+#: The monomials of a close series that are each tried as a true term. Its small ones are seldom true.
+PEELED_TERMS = 2
 #: The shortest formulas of each link are grown too, because the longer ones are often series.
 SHORT_LEADS = 2
 #: A logarithm or root of the target needs this share of the rows to have one sign. Noise may flip the rest.
@@ -182,10 +204,13 @@ WORST_FORECAST = 3
 PENALTY_PER_RIVAL = 30
 #: Growth ends when all that is left is this many rivals behind the best formula.
 GROWTH_PATIENCE = 3
+#: A formula is an echo of one already edited if their errors are this well correlated. Its edits would be
+#: much the same, so it waits behind this many more rivals.
+ECHO, ECHO_DELAY = 0.98, 2
 #: How many edits of each kind are fitted for one formula. Those with a scanned constant vary most.
-EDITS_TRIED = {"free": 2, "insert": 3, "add": 3, "replace": 4, "regroup": 2, "pair": 1, "threshold": 1}
+EDITS_TRIED = {"free": 2, "insert": 3, "add": 3, "replace": 4, "regroup": 2, "pair": 2, "threshold": 1}
 #: The same for the constant, whose edits are single curves. The right textbook curve is among the best ten.
-FIRST_EDITS_TRIED = {"add": 10, "insert": 2, "threshold": 2}
+FIRST_EDITS_TRIED = {"add": 10, "insert": 2, "threshold": 2, "pair": 3}
 #: Of one family of curves only the best is fitted, but of these kinds the second often ends elsewhere.
 EDITS_OF_A_FAMILY = {"free": 2, "insert": 2, "threshold": 2}
 #: The best curves that are listed for one place in a formula, to fill those counts with different families.
@@ -206,6 +231,12 @@ ROBUST_DF = 3
 LEAST_VARIANCE = 1e-3
 #: Iteration ends when the deviance changes by less than this share, far less than any choice turns on.
 DEVIANCE_TOLERANCE = 1e-7
+#: A step overshoots if it raises the deviance by more than Firth's correction can. It is halved at most so
+#: many times, which undoes the longest step that the least variance allows.
+OVERSHOOT, MAX_HALVINGS = 2, 10
+#: Events are rare below this share of the rows. Above it, a plain sample loses under a quarter of what a
+#: balanced one says.
+RARE_EVENTS = 0.25
 #: The rounds of the pilot, and the most full searches. A further one is run only if the weights have moved.
 PILOT_ROUNDS, LIKELIHOOD_ROUNDS = 2, 2
 

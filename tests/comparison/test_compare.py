@@ -17,8 +17,10 @@ from sklearn.svm import LinearSVC
 from itgam import GAMRegressor, HGHSRegressor
 from itgam.comparison import METHODS, MRMR, compare
 from itgam.comparison.bootstrap import paired_intervals
+from itgam.comparison.catalogue import estimators_for
 from itgam.comparison.common.filters import Filter
 from itgam.comparison.published import PUBLISHED
+from itgam.comparison.trial import Dataset, run_trial
 from itgam.datasets import load_concrete
 from itgam.errors import InputError
 from tests.comparison.problems import TRUE, easy
@@ -192,3 +194,16 @@ def test_a_rival_past_the_time_limit_is_stopped_once_and_the_others_go_on(split,
     assert "endless stopped: A fit passed the time limit of 2 s." in result.summary()
     with pytest.raises(InputError, match="time_limit"):
         compare(X, y, time_limit=-1)
+
+
+def test_symtree_fits_two_classes_by_their_log_odds():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(-3, 3, (900, 2)), columns=["dose", "idle"])
+    chance = 1 / (1 + np.exp(-2 * X.dose))
+    data = Dataset(X, pd.Series(1.0 * (rng.random(900) < chance)), is_binary=True)
+    trial = run_trial(
+        data, estimators_for("symtree", "binomial", 0)["symtree"], *np.split(np.arange(900), [800])
+    )
+    assert trial.features == ("dose",)
+    assert 0 < trial.predicted.min() < trial.predicted.max() < 1
+    np.testing.assert_allclose(trial.predicted, chance[800:], atol=0.07)

@@ -5,10 +5,13 @@ import pandas as pd
 import pytest
 import sympy
 from scipy.special import expit
+from scipy.stats import poisson
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 import itgam
 from itgam import InputError, SymTreeClassifier, SymTreeRegressor
+from itgam.symtree import tuning
+from itgam.symtree.numerics.losses import Poisson
 
 
 def table(rows, seed=0):
@@ -60,6 +63,38 @@ def test_counts_with_an_exposure_give_poisson_regressions_weights(tmp_path):
         )
     with pytest.raises(InputError, match="exposure above 0"):
         model.predict(X.assign(years=0))
+
+
+@pytest.mark.parametrize("model", [SymTreeClassifier(), SymTreeRegressor(loss="poisson")])
+def test_rare_events_show_their_curve_in_a_small_sample(model, monkeypatch):
+    monkeypatch.setattr(tuning, "SEARCH_ROWS", 500)
+    rng, X = table(20_000)
+    eta = 1.2 * (X.a - 2.5) ** 2 - 5.8
+    model.set_params(wide_forms=False).fit(X, 1 * (rng.random(len(X)) < expit(eta)))
+    assert np.abs(model.formula_.linear_predictor(X) - eta).mean() < 0.15
+
+
+def test_thinned_moments_are_those_of_the_rows_that_are_kept():
+    counts, eta, thinning = np.arange(60), np.array([-3.0, 0.5]), 0.1
+    chances = poisson.pmf(counts[:, None], np.exp(eta)) * np.where(counts, 1, thinning)[:, None]
+    chances /= chances.sum(axis=0)
+    mean, variance = Poisson().thinned_moments(counts, eta, thinning)
+    np.testing.assert_allclose([mean, variance + mean**2], [counts @ chances, counts**2 @ chances])
+
+
+def test_a_rare_level_with_a_strong_effect_gets_its_weight():
+    rng, X = table(1500)
+    X["flag"] = 1.0 * (X.index < 30)
+    y = rng.random(1500) < expit(0.5 * X.a + 5.5 * X.flag - 4.5)
+    weights = SymTreeClassifier(wide_forms=False).fit(X, y).terms_.set_index("term").weight
+    assert weights["flag"] == pytest.approx(5.5, abs=1.2)
+
+
+def test_a_jump_at_zero_gets_no_vanishing_exponent():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"spent": rng.lognormal(4, 2, 1000) * (rng.random(1000) < 0.7), "age": rng.random(1000)})
+    model = SymTreeClassifier().fit(X, (X.spent > 0) | (rng.random(1000) < 0.07))
+    assert model.n_terms_ and all(abs(power.exp) >= 0.05 for power in model.sympy().atoms(sympy.Pow))
 
 
 def test_overdispersed_counts_buy_no_terms():

@@ -9,6 +9,7 @@ from joblib import parallel_config
 from sklearn.datasets import make_friedman1
 
 from benchmarks.symtree_feynman import is_recovered, sampled, true_formula
+from benchmarks.symtree_laws import recovers
 from itgam import InputError, SymTreeRegressor, datasets
 from itgam.symtree import tuning
 from itgam.symtree.problems import _TABLE_1, table1_problem, table3_cells, table3_problem
@@ -54,6 +55,29 @@ def test_laws_are_recovered_symbolically(formula, noise):
 def test_the_judge_allows_rounding_and_nothing_else(found, verdict):
     row = law("a/2/sqrt(1 - b**2/16)")
     assert is_recovered(sympy.sympify(found), true_formula(row), sampled(row, 0, 0)[0]) == verdict
+
+
+@pytest.mark.parametrize(
+    ("formula", "inputs"),
+    [
+        ("5.2*p/(3.1 + p**0.6)**(1/0.6)", "p 0.1 500 log"),
+        ("0.045 - 0.036*(1 - exp(-t/1.8))/t", "t 0.1 30 log"),
+        ("4.2*s*exp(-0.003*s)", "s 10 1500"),
+        ("1/(1.13e-3 + 2.34e-4*log(r) + 8.8e-8*log(r)**3)", "r 300 3e5 log"),
+        ("1/(exp((e - 0.55)*11604/t) + 1)", "e 0.3 0.8; t 300 900"),
+        ("0.002*(g - 0.7)**2*(1 + 0.04*d)", "g 1 4; d 4 12"),
+        ("3*exp(-2*(x - 2)**2) + 1.5*exp(-(x - 4.5)**2/1.2) + 0.2", "x 0 7"),
+        ("1.5 - 1.05*exp(-0.6*t)*sin(1.9*t + 1.27)", "t 0 8"),
+        ("12 + 0.1*u + 0.08*Max(u - 200, 0) + 0.1*Max(u - 500, 0)", "u 0 900"),
+        ("Min(Max(x - 500, 0), 4000) + 40", "x 0 8000"),
+        ("Min(900, b*i)", "b 20 200; i 0.5 30 log"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:These lie far outside")
+def test_laws_with_close_mimics_are_found_in_their_short_form(formula, inputs):
+    model = SymTreeRegressor()
+    assert recovers(model, SimpleNamespace(formula=formula, inputs=inputs, rows=200), 0), model.text(digits=4)
+    assert model.verdict_ == "exact"
 
 
 def test_table_1(papers_data):

@@ -88,6 +88,14 @@ def test_a_close_fit_that_leaves_a_pattern_is_no_law():
     )
 
 
+def test_a_narrow_range_that_cannot_tell_two_forms_apart_shows_no_law(rng):
+    def verdict(low, high):
+        x = np.geomspace(low, high, 100)
+        return SymTreeRegressor().fit(x[:, None], 9 * x / (x + 3) + rng.normal(0, 0.03, 100)).verdict_
+
+    assert [verdict(2, 5), verdict(0.1, 50)] == ["approximation", "law"]
+
+
 def test_every_formula_that_is_shown_reproduces_its_predictions(rng):
     X = pd.DataFrame({"year": rng.uniform(1990, 2020, 200)})
     y = 0.0123456 * (X.year - 2004.3) ** 2 + rng.normal(0, 0.2, 200)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from itgam.arrays import Bools, Floats
+from itgam.data.spans import round_step, rounded_outwards
 from itgam.gam.basis import Functions, Spline
 from itgam.schema import stored
 
@@ -44,9 +45,7 @@ class Scale:
         """Round numbers just outside increasing values, which would otherwise give away two rows."""
         ends = x[[0, -1]]
         stretch = np.ones(2) if self.is_plain else np.hypot(ends - self.centre, self.width)  # dx/dt
-        low, high = _round_step(stretch * np.ptp(self(ends)) / 20)
-        below, above = np.floor(ends[0] / low + 1e-9) * low, np.ceil(ends[1] / high - 1e-9) * high
-        return min(float(f"{below:.15g}"), float(ends[0])), max(float(f"{above:.15g}"), float(ends[1]))
+        return rounded_outwards(x[0], x[-1], stretch * np.ptp(self(ends)) / 20)
 
 
 @stored("Curve", "spline", "scale", "low", "high")
@@ -104,7 +103,7 @@ def suitable_scale(distinct: Floats, counts: Floats) -> Scale:
 
 def _centres(x: Floats) -> list[float]:
     """Where the values may crowd, the plainest first: zero, the short end, and between two long tails."""
-    step = float(_round_step(np.diff(np.quantile(np.unique(x), [0.25, 0.75])) / 4)[0])
+    step = float(round_step(np.diff(np.quantile(np.unique(x), [0.25, 0.75])) / 4)[0])
     middle = float(np.round(np.median(x) / step) * step)
     if _moments(x)[0] < 0:
         return [float(np.ceil(x[-1] / step) * step), middle]
@@ -126,10 +125,6 @@ def _moments(x: Floats) -> tuple[float, float]:
     z = (x - x.mean()) / np.ptp(x)
     z /= z.std()
     return float(np.mean(z**3)), float(np.mean(z**4))
-
-
-def _round_step(size: Floats) -> Floats:
-    return 10 ** np.floor(np.log10(size))
 
 
 def _two_digits(value: float) -> float:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 
@@ -14,7 +14,7 @@ from itgam.symtree.beam.candidates import Candidates, CandidateSet
 from itgam.symtree.beam.moves import Moves
 from itgam.symtree.beam.restarts import pruned_back, with_fitted_exponents
 from itgam.symtree.budget import Budget
-from itgam.symtree.expression.terms import Term
+from itgam.symtree.expression.terms import Sum, Term
 from itgam.symtree.numerics.least_squares import least, orthonormal, squared_lengths
 from itgam.symtree.numerics.score import Score
 
@@ -40,9 +40,19 @@ class Beam:
     moves : Moves
     budget : Budget
     width : int
+    accepts : callable, optional
+        A test of the fitted sum, without which a set of terms gets no place.
     """
 
-    def __init__(self, score: Score, moves: Moves, budget: Budget, width: int) -> None:
+    def __init__(
+        self,
+        score: Score,
+        moves: Moves,
+        budget: Budget,
+        width: int,
+        accepts: Callable[[Sum], bool] | None = None,
+    ) -> None:
+        self.accepts = accepts
         sample = score.sample
         self.sample, self.moves, self.budget, self.width = sample, moves, budget, width
         self.grammar, self.score = moves.grammar, score
@@ -181,6 +191,10 @@ class Beam:
         if node is None:
             return False
         level = self._levels[len(terms)]
+        if len(level) == self.width and node.score >= level[-1].score:
+            return False
+        if self.accepts and terms and not self.accepts(self.sample.fit(terms)):
+            return False
         level.append(node)
         # Rounding keeps ties in the order found, whatever the units of the target.
         level.sort(key=lambda other: round(other.score - node.score, 6))

@@ -70,6 +70,8 @@ class Grammar:
         for j, k in term.powers:
             if not least <= k <= greatest or (k != 1 and j in self.indicators):
                 return False
+            if self.box.low[j] == 0 and abs(float(k)) < tuning.LEAST_EXPONENT:
+                return False
             if (isinstance(k, Free) or k % self.step(j)) and not self.can_raise(j):
                 return False
         if len(term.factors) > tuning.MAX_FACTORS_BY_DEPTH[depth]:

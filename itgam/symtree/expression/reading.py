@@ -84,7 +84,7 @@ def with_extremes(total: Sum) -> Sum:
             rest, addends = term.without(k), factor.inner.addends()
             for part, share in addends if len(addends) > 1 else ():
                 partner = rest.times(part)
-                if part != ONE and isclose(weights.get(partner, 0), -weight * share, rel_tol=1e-13):
+                if partner in weights and isclose(weights[partner], -weight * share, rel_tol=1e-13):
                     # w·(max(a·u + r, 0) − a·u) is w·max(−a·u, r).
                     sides = [collected([(part, -share)]), collected(a for a in addends if a[0] != part)]
                     if weight < 0:
@@ -93,5 +93,6 @@ def with_extremes(total: Sum) -> Sum:
                     extreme: Any = Binary("min" if weight < 0 else "max", sides[0], sides[1])
                     kept = [item for item in total.items() if item[0] not in (term, partner)]
                     kept.append((Term(rest.powers, (*rest.factors, extreme)), abs(weight)))
-                    return Sum(tuple(t for t, _ in kept), tuple(w for _, w in kept), total.constant)
+                    constant = 0.0 if partner == ONE else total.constant
+                    return Sum(tuple(t for t, _ in kept), tuple(w for _, w in kept), constant)
     return total

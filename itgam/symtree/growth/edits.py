@@ -20,11 +20,14 @@ from itgam.symtree.expression.grammar import Grammar
 from itgam.symtree.expression.numbers import Path, free_numbers, has_free
 from itgam.symtree.expression.operators import interaction, inverse_interaction
 from itgam.symtree.expression.terms import ONE, Factor, Sum, Term, monomial, variable, wrapped
-from itgam.symtree.growth.shapes import Shapes, curves_of, curves_of_pair, listed
+from itgam.symtree.growth.shapes import Shapes, curves_of, curves_of_pair, damped_waves, for_products, listed
 from itgam.symtree.growth.sites import WHOLE, Site, openings, outer_site, sites_within, whole_site
 from itgam.symtree.numerics.derivatives import jacobian
 from itgam.symtree.numerics.least_squares import best_pairs, least, orthonormal, projection, squared_lengths
 from itgam.symtree.numerics.score import Score
+
+#: Curves that textbooks add up: decays, spectral peaks, binding sites, and the bands of a tariff.
+_PAIRED_FAMILIES = ("exp", "gauss", "lorentz", "hyperbola", "ramp")
 
 
 class Edit(NamedTuple):
@@ -57,10 +60,13 @@ class Library:
     grammar : Grammar
     ranking : sequence of int
         The columns, the most relevant first.
+    is_rough : bool
+        Whether no formula is close. Single precision is then enough to rank the curves, in half the time.
     """
 
-    def __init__(self, score: Score, grammar: Grammar, ranking: Sequence[int]) -> None:
+    def __init__(self, score: Score, grammar: Grammar, ranking: Sequence[int], is_rough: bool) -> None:
         self.score, self.grammar, self.ranking = score, grammar, ranking
+        self._precision = np.float32 if is_rough else np.float64
         self.monomials, self.curves = cache(self._monomials), cache(self._curves)
         self._of_argument = cache(partial(curves_of, score=score, grammar=grammar))
         self._of_pair = cache(partial(curves_of_pair, score=score, grammar=grammar))
@@ -86,9 +92,11 @@ class Library:
         families = list(self.monomials(columns).families)
         for argument in filter(self._is_usable, dict.fromkeys([*plain, *inverses, *products, *arguments])):
             families += self._of_argument(argument)
+        for column in few:
+            families += damped_waves(column, self.score, self.grammar)
         for first, second in combinations(plain, 2) if len(plain) <= tuning.FEW_COLUMNS + 1 else ():
             families += self._of_pair(first, second)
-        return Shapes(families, self.score)
+        return Shapes(families, self.score, self._precision)
 
     def _is_usable(self, term: Term) -> bool:
         return self.grammar.allows(term) and self.grammar.is_safe(term)
@@ -138,12 +146,15 @@ class Editor:
             yield from self._insertions(site)
         # Curves go no deeper than one bracket, and in a long formula only into the outer sum.
         depth = 2 if self.formula.size <= tuning.EASY_TERMS else 0
+        has_room = self.formula.size < self.grammar.max_terms
         for site in sites + whole:
             if len(site.path) <= depth:
                 yield from self._replacements(site)
-                yield from self._additions(site) if site.path != WHOLE else ()
+                yield from self._additions(site) if site.path != WHOLE and has_room else ()
         yield from self._regroupings(outer)
-        yield from self._pairs()
+        yield from self._decay_pairs()
+        if self.formula.size <= 1 and not any(map(has_free, self.formula.terms)):
+            yield from self._curve_pairs(["ramp"] if self.formula.terms else _PAIRED_FAMILIES)
 
     def _arguments(self) -> tuple[Term, ...]:
         """The products inside the formula's factors, which are likely arguments of the true curve."""
@@ -241,7 +252,25 @@ class Editor:
                 forecast -= sum(map(self.score.cost, terms))
                 yield Edit("regroup", family, forecast, partial(_with_term, rest, term, Free(size)))
 
-    def _pairs(self) -> Iterator[Edit]:
+    def _curve_pairs(self, families: Sequence[str]) -> Iterator[Edit]:
+        """Two curves of one family added at once, such as two peaks. Shorter formulas beat either alone."""
+        sample, curves = self.sample, self._curves
+        basis, _ = orthonormal(sample.directions(self.values.of_terms(self.formula.terms)))
+        target = sample.target - (basis @ sample.target) @ basis
+        for family in families:
+            for span in curves.positions_of(family):
+                rows = sample.directions(curves.values[span].astype(float))
+                rows -= rows @ basis.T @ basis
+                for pair in best_pairs(rows, target, np.zeros(len(rows)), 1):
+                    terms = (*self.formula.terms, *(curves.at(span.start + i) for i in pair))
+                    yield self._pair_edit(family, terms, rows[pair,], target)
+
+    def _pair_edit(self, family: str, terms: tuple[Term, ...], rows: Floats, target: Floats) -> Edit:
+        left = float(squared_lengths(projection(rows, target)[2]))
+        forecast = self.sample.n * np.log(max(left, self.sample.floor) / self._squares)
+        return Edit("pair", family, forecast, partial(self.sample.fit, terms))
+
+    def _decay_pairs(self) -> Iterator[Edit]:
         """Two exponentials in place of a lone term. Either alone fits too badly to be grown."""
         if len(self.formula.terms) != 1:
             return
@@ -254,9 +283,7 @@ class Editor:
                 rows = np.nan_to_num(rows / np.sqrt(squared_lengths(rows))[:, None])
                 for pair in best_pairs(rows, target, np.zeros(len(rows)), 1):
                     terms = tuple(carrier.times(curves.at(span.start + i)) for i in pair)
-                    left = float(squared_lengths(projection(rows[pair,], target)[2]))
-                    forecast = self.sample.n * np.log(max(left, self.sample.floor) / self._squares)
-                    yield Edit("pair", "exp", forecast, partial(self.sample.fit, terms))
+                    yield self._pair_edit("exp", terms, rows[pair,], target)
 
     def _outside(self, path: Path) -> np.ndarray:
         """Which free numbers do not belong to the term at `path`."""
@@ -286,25 +313,31 @@ class Editor:
         for flat in least(np.fmin.reduceat(forecasts, shapes.starts, axis=1).ravel()):
             i, family = divmod(flat, len(ends))
             name = shapes.families[family].name
-            if listed.total() < count and listed[name] < 2:
+            if listed[name] < 2:
                 listed[name] += 1
                 first = shapes.starts[family]
                 best = first + int(forecasts[i, first : ends[family]].argmin())
                 weight = weights[i, best] / scales[i] / shapes.scales[best]
                 yield forecasts[i, best], name, carriers[i].times(shapes.at(best)), weight
+                if listed.total() == count:
+                    return
 
     def _forecasts(
         self, regression: _Regression, values: Floats, squares: Floats, columns: Floats
     ) -> tuple[Floats, Floats]:
         """For each of `columns` times each of `values`: the change in n·log(squares), and the weight."""
         basis, residuals = regression
-        probes = np.vstack([residuals, basis])[:, None] * columns
+        before, precision = residuals @ residuals, values.dtype.type
+        length = np.sqrt(before) or 1.0
+        columns = for_products(columns, precision)
+        probes = for_products(np.vstack([residuals / length, basis]), precision)[:, None] * columns
         products = (probes.reshape(-1, self.sample.n) @ values.T).reshape(len(probes), len(columns), -1)
         lengths = columns**2 @ squares.T
         outside = lengths - np.einsum("ijk,ijk->jk", products[1:], products[1:])
-        weights = products[0] / np.where(outside > tuning.DEPENDENT * lengths, outside, np.inf)
-        before = residuals @ residuals
-        left = np.maximum(before - weights * products[0], 1e-12 * before + self.sample.floor)
+        least_outside = tuning.DEPENDENT if precision == np.float64 else tuning.DEPENDENT_IN_SINGLE
+        along = length * products[0].astype(float)
+        weights = along / np.where(outside > least_outside * lengths, outside, np.inf)
+        left = np.maximum(before - weights * along, 1e-12 * before + self.sample.floor)
         return self.sample.n * np.log(left / self._squares), weights
 
 

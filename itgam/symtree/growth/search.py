@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from itgam.arrays import Floats
 from itgam.symtree import tuning
 from itgam.symtree.budget import Budget
 from itgam.symtree.expression.numbers import skeleton
@@ -21,6 +22,7 @@ class _Node:
     scored: Scored
     penalty: float
     delay: float
+    errors: Floats
     is_simplified: bool = False
     is_expanded: bool = False
 
@@ -29,13 +31,18 @@ def grow(
     front: Front, starts: Iterable[Sum], ranking: Sequence[int], budget: Budget, expansions: int
 ) -> None:
     """Grow `starts` on a part of the front's rows, and offer it the results, even if a budget ends."""
-    growth = GrowthSearch(front.judge.on(front.sample.at_most(tuning.GROWTH_ROWS)), ranking)
+    is_rough = front.sample.unexplained(front.best.formula) > tuning.VERY_CLOSE
+    is_rough &= front.judge.grammar.n_columns > tuning.FEW_COLUMNS
+    growth = GrowthSearch(
+        front.judge.on(front.sample.at_most(tuning.GROWTH_ROWS)), ranking, is_rough=is_rough
+    )
     try:
         growth.run(starts, budget, expansions)
     finally:
         for formula in growth.leaders():
             if not front.is_solved:
                 front.offer(formula)
+        front.contenders += growth.contenders()
 
 
 class GrowthSearch:
@@ -48,16 +55,21 @@ class GrowthSearch:
         The columns, the most relevant first.
     seed : int, optional
         With one, formulas are taken somewhat out of turn and more edits are tried, so that searches differ.
+    is_rough : bool
+        As for `Library`.
     """
 
-    def __init__(self, judge: Judge, ranking: Sequence[int], seed: int | None = None) -> None:
+    def __init__(
+        self, judge: Judge, ranking: Sequence[int], seed: int | None = None, is_rough: bool = False
+    ) -> None:
         self._rng = None if seed is None else np.random.default_rng(seed)
         self.judge, self.grammar = judge, judge.grammar
-        self._library = Library(judge.score, judge.grammar, ranking)
+        self._library = Library(judge.score, judge.grammar, ranking, is_rough)
         self._front = Front(judge)
         self._nodes: dict[Sum, _Node] = {}
         self._starts: set[Sum] = set()
         self._tried: set[Sum] = set()
+        self._edited_errors = np.empty((0, judge.sample.n))
 
     def run(self, starts: Iterable[Sum], budget: Budget, expansions: int) -> None:
         """Expand at most `expansions` formulas."""
@@ -85,6 +97,11 @@ class GrowthSearch:
             to_beat = min(to_beat, scored.score)
         return [scored.formula for scored in sorted(leaders, key=lambda scored: scored.score)]
 
+    def contenders(self) -> list[Sum]:
+        """The formulas that score nearly as well as the best."""
+        limit = self._front.best.score + tuning.CONTENDING
+        return [node.scored.formula for node in self._nodes.values() if node.scored.score < limit]
+
     def _next(self) -> _Node | None:
         """The formula to work on: short, and beaten by few that are as short."""
         nodes = list(self._nodes.values())
@@ -97,7 +114,9 @@ class GrowthSearch:
         last_turn = best_penalty / tuning.PENALTY_PER_RIVAL + tuning.GROWTH_PATIENCE
         last_turn += tuning.SHUFFLE if self._rng else 0
         waiting = [i for i, node in enumerate(nodes) if not node.is_expanded and turns[i] <= last_turn]
-        return nodes[min(waiting, key=lambda i: turns[i] + nodes[i].delay)] if waiting else None
+        likeness = np.array([node.errors for node in nodes]) @ self._edited_errors.T
+        turns += tuning.ECHO_DELAY * (likeness > tuning.ECHO).any(axis=1) + [node.delay for node in nodes]
+        return nodes[min(waiting, key=turns.__getitem__)] if waiting else None
 
     def _simplify(self, node: _Node) -> None:
         """Put in a node's place the formula that a full fit and the fixing of its numbers make of it."""
@@ -107,6 +126,7 @@ class GrowthSearch:
 
     def _expand(self, node: _Node) -> None:
         node.is_expanded = True
+        self._edited_errors = np.vstack([self._edited_errors, node.errors])
         for formula in self._children(node.scored.formula):
             scored = self.judge.fitted(formula, hasty=True)
             child = self._admit(scored)
@@ -162,5 +182,8 @@ class GrowthSearch:
             self._nodes[key].is_simplified |= is_simplified
             return None
         delay = self._rng.uniform(0, tuning.SHUFFLE) if self._rng else 0
-        self._nodes[key] = _Node(scored, self.judge.score.penalty(scored.formula), delay, is_simplified)
+        errors = self.judge.sample.residuals(scored.formula)
+        errors /= np.linalg.norm(errors) or 1
+        penalty = self.judge.score.penalty(scored.formula)
+        self._nodes[key] = _Node(scored, penalty, delay, errors, is_simplified)
         return self._nodes[key]

@@ -42,24 +42,22 @@ class Shapes:
     Attributes
     ----------
     values, squares : ndarray of shape (curves, rows)
-        Each curve divided by its entry of `scales`, and the square of that.
+        Each curve divided by its entry of `scales`, and the square of that, in the given precision.
     costs : ndarray
     starts : ndarray
         The position of each family's first curve.
     """
 
-    def __init__(self, families: Sequence[CurveFamily], score: Score) -> None:
+    def __init__(self, families: Sequence[CurveFamily], score: Score, precision: type = np.float64) -> None:
         self.families = families
         counts = [len(family.values) for family in families]
         self.starts = np.cumsum([0, *counts[:-1]])
         values = np.vstack([family.values for family in families])
-        self.scales = np.abs(values).max(axis=1)
+        self.scales = np.maximum(values.max(axis=1), -values.min(axis=1))
         is_usable = np.isfinite(self.scales) & (self.scales > 0)
         values /= self.scales[:, None]
         values[~is_usable] = 0
-        # Numbers near underflow make a product of matrices many times slower.
-        values[np.abs(values) < 1e-60] = 0
-        self.values = values
+        self.values = for_products(values, precision)
         self.squares = self.values**2
         self.costs = np.repeat([score.cost(family.term(0)) for family in families], counts)
 
@@ -73,6 +71,13 @@ class Shapes:
         """The term of one curve."""
         number = int(np.searchsorted(self.starts, position, side="right")) - 1
         return self.families[number].term(position - self.starts[number])
+
+
+def for_products(values: Floats, precision: type) -> Floats:
+    """Values of at most 1, without those whose products would near underflow, which is very slow."""
+    copy: Floats = values.astype(precision)
+    copy[np.abs(copy) < np.finfo(copy.dtype).tiny ** 0.22] = 0
+    return copy
 
 
 def listed(name: str, terms: Sequence[Term], score: Score) -> list[CurveFamily]:
@@ -95,6 +100,28 @@ def curves_of(argument: Term, score: Score, grammar: Grammar) -> list[CurveFamil
     plain = [applied(f, argument) for f in functions if f not in (fn.SQRT, fn.TAN, RAMP)]
     plain += [applied(f, argument, power=2) for f in (fn.SIN, fn.COS) if f in functions]
     return families + listed("function", [term for term in plain if grammar.is_safe(term)], score)
+
+
+def damped_waves(column: Term, score: Score, grammar: Grammar) -> list[CurveFamily]:
+    """Waves of up to five cycles that die away. A steady wave is too poor a start for one."""
+    p, wave = score.sample.values.of_term(column), _first_wave(grammar)
+    if wave is None or EXP not in grammar.functions or not np.ptp(p):
+        return []
+    half, low = np.ptp(p) / 2, p.min()
+    frequencies, phases = _pairs(FREQUENCIES[4:24] / half, _PHASES)
+    decays, frequencies = _pairs(-_RATES[1:3] / half, frequencies)
+    phases = np.resize(phases, len(decays))
+    values = np.exp(np.outer(decays, p - low)) * wave.evaluate(
+        np.outer(frequencies, p - low) + phases[:, None]
+    )
+
+    def term(i: int) -> Term:
+        envelope = applied(EXP, column, Free(decays[i]), Free(-decays[i] * low))
+        return envelope.times(
+            applied(wave, column, Free(frequencies[i]), Free(phases[i] - frequencies[i] * low))
+        )
+
+    return [CurveFamily("damped", values, term)]
 
 
 def curves_of_pair(first: Term, second: Term, score: Score, grammar: Grammar) -> list[CurveFamily]:

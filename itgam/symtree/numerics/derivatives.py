@@ -47,6 +47,13 @@ class Differentiable:
                 rest += weight.fixed * column
         return np.array(columns).reshape(len(columns), len(rest)), rest
 
+    def pivots(self) -> Floats:
+        """For each inner weight w (row) and exponent k (column) of a term w·xᵏ, the mean of log x."""
+        pivots = np.zeros((len(self.parameters),) * 2)
+        for _, term in self._root.addends:
+            term.note_pivots(None, pivots)
+        return pivots
+
     def jacobian(self) -> Floats:
         """The derivative by each parameter, as rows, where the formula was last evaluated.
 
@@ -118,6 +125,14 @@ class _TermNode:
             self.values = self.values * part.forward(parameters)
         return self.values
 
+    def note_pivots(self, weight: int | None, pivots: Floats) -> None:
+        for part in self.parts:
+            if isinstance(part, _FactorNode):
+                for slot, term in part.inner.addends:
+                    term.note_pivots(slot.position, pivots)
+            elif weight is not None:
+                pivots[weight, part.exponent.position] = part.log[np.isfinite(part.log)].mean()
+
     def backward(self, chain: Floats, parameters: list[float], rows: Floats) -> None:
         chain = chain * self._fixed
         for part in self.parts:
@@ -127,25 +142,25 @@ class _TermNode:
 
 class _PowerNode:
     def __init__(self, column: Floats, exponent: _Slot) -> None:
-        self._log, self._exponent = np.log(column), exponent
+        self.log, self.exponent = np.log(column), exponent
 
     def forward(self, parameters: list[float]) -> Floats:
         # A column that is zero has the logarithm −∞, which an exponent of exactly zero would turn into NaN.
-        self.values = np.exp((self._exponent.value(parameters) or 1e-300) * self._log)
+        self.values = np.exp((self.exponent.value(parameters) or 1e-300) * self.log)
         return self.values
 
     def backward(self, chain: Floats, parameters: list[float], rows: Floats) -> None:
-        rows[self._exponent.position] = chain * self.values * self._log
+        rows[self.exponent.position] = chain * self.values * self.log
 
 
 class _FactorNode:
     def __init__(self, factor: Factor, values: Values, start: list[float]) -> None:
-        self._function, self._inner = factor.function, _SumNode(factor.inner, values, start)
+        self._function, self.inner = factor.function, _SumNode(factor.inner, values, start)
         self._power = _Slot(factor.power, start)
 
     def forward(self, parameters: list[float]) -> Floats:
         power = self._power.value(parameters)
-        self._argument = self._inner.forward(parameters)
+        self._argument = self.inner.forward(parameters)
         self._base = self._function.evaluate(self._argument)
         self.values = self._base if power == 1 else self._base**power
         return self.values
@@ -154,4 +169,4 @@ class _FactorNode:
         if self._power.position is not None:
             rows[self._power.position] = chain * self.values * np.log(self._base)
         slope = self._function.derivative_of_power(self._argument, self._power.value(parameters))
-        self._inner.backward(chain * slope, parameters, rows)
+        self.inner.backward(chain * slope, parameters, rows)

@@ -57,7 +57,7 @@ class FactorLibrary:
 
     def factor(self, position: int) -> Term:
         """The factor at a position."""
-        return _filled(*self._entries[position])
+        return filled(*self._entries[position])
 
 
 def _shapes(grammar: Grammar) -> list[Term]:
@@ -77,16 +77,18 @@ def _rescaled_shapes(grammar: Grammar) -> list[Term]:
     shapes = [applied(IDENTITY, _Z, Free(scale), 1) for scale in (-0.95, -0.5, 2, 10)]
     if EXP in grammar.functions:
         shapes += [applied(IDENTITY, applied(EXP, _Z, Free(scale)), -1, 1) for scale in (2, 6, -3)]
+        # As it stands, the exponential of a column in the thousands overflows.
+        shapes.append(applied(EXP, _Z, Free(1)))
     if TANH in grammar.functions:
         shapes.append(applied(TANH, _Z, Free(3)))
     return shapes
 
 
-def _filled(shape: Term, argument: Term, scale: float) -> Term:
+def filled(shape: Term, argument: Term, scale: float) -> Term:
     """A shape with ``scale · argument`` in place of its column."""
     factor = shape.factors[0]
     (term,), (weight,), constant = factor.inner
     term, weight = (
-        (argument, weight * float(scale)) if term == _Z else (_filled(term, argument, scale), weight)
+        (argument, weight * float(scale)) if term == _Z else (filled(term, argument, scale), weight)
     )
     return Term((), (factor._replace(inner=Sum((term,), (weight,), constant)),))

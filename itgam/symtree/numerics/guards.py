@@ -1,5 +1,7 @@
 """Signs that a formula fits the training rows by an accident that new rows will not repeat."""
 
+from functools import cache
+
 import numpy as np
 
 from itgam.arrays import Floats
@@ -37,6 +39,9 @@ def has_cancelling_terms(formula: Sum, sample: Sample) -> bool:
             spread = (values - sample.mean(values)) * sample.root
             if spread @ spread > tuning.MAX_CANCELLATION**2 * (sample.target @ sample.target):
                 return True
+            # A power that is nearly zero mimics a logarithm, with a vast weight that the intercept cancels.
+            if sample.mean(values**2) > tuning.MAX_CANCELLATION**4 * sample.mean(sample.y**2):
+                return True
     return False
 
 
@@ -51,19 +56,27 @@ class Surroundings:
     def __init__(self, sample: Sample) -> None:
         X = sample.X
         edges = np.unique(np.r_[X.argmin(axis=0), X.argmax(axis=0)])
-        self._inside = np.vstack([X[edges], sample.at_most(tuning.SCREEN_ROWS).X])
-        self._outside = _stretched(self._inside, X)
+        self._inside = Values(np.vstack([X[edges], sample.at_most(tuning.SCREEN_ROWS).X]))
+        self._outside = Values(_stretched(self._inside.X, X))
+        self._moved = cache(self._with_one_moved)
         self._middle, self._range = (sample.y.min() + sample.y.max()) / 2, np.ptp(sample.y)
 
     def is_tame(self, formula: Sum) -> bool:
         """Whether the formula stays near the target's range when one column, or all, move outwards."""
-        columns, tables = sorted(formula.columns), []
-        for moved in [columns, *([j] for j in columns)]:
-            tables.append(self._inside.copy())
-            tables[-1][:, moved] = self._outside[:, moved]
-        values = Values(np.vstack(tables)).of_sum(formula).reshape(len(tables), -1)
-        together, *alone = np.abs(values - self._middle).max(axis=1) / self._range - 0.5
-        return bool(together <= tuning.PROBE_RANGES_TOGETHER and np.max(alone) <= tuning.PROBE_RANGES)
+        inside = self._inside.of_sum(formula)
+        alone: dict[int, Floats] = {}
+        for term, weight in formula.items():
+            before = self._inside.of_term(term)
+            for j in term.columns:
+                alone[j] = alone.get(j, inside) + float(weight) * (self._moved(j).of_term(term) - before)
+        values = np.array([self._outside.of_sum(formula), *alone.values()])
+        beyond = np.abs(values - self._middle).max(axis=1) / self._range - 0.5
+        return bool(beyond[0] <= tuning.PROBE_RANGES_TOGETHER and (beyond[1:] <= tuning.PROBE_RANGES).all())
+
+    def _with_one_moved(self, column: int) -> Values:
+        X = self._inside.X.copy()
+        X[:, column] = self._outside.X[:, column]
+        return Values(X)
 
 
 def _stretched(rows: Floats, X: Floats) -> Floats:

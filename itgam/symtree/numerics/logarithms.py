@@ -1,6 +1,7 @@
 """The regression of log|y| on log|x|, which finds a product of many powers in one step."""
 
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -49,13 +50,33 @@ class PowerLaw:
 
     def free_term(self) -> Term:
         """The power law with free exponents on the columns that may have them."""
-        pairs = zip(self.columns, self._exponents(), strict=True)
+        return self.with_exponents(self._exponents())
+
+    def with_exponents(self, exponents: Floats) -> Term:
+        """The product of `columns`, with free exponents where they may be, and whole ones elsewhere."""
+        pairs = zip(self.columns, exponents, strict=True)
         return monomial((j, Free(k) if self.grammar.can_raise(j) else round(k)) for j, k in pairs)
 
     def rounded(self, exponents: Floats) -> Term:
         """The product of `columns`, each to the whole or half power nearest to its exponent."""
         steps = np.array([self.grammar.step(j) for j in self.columns])
         return monomial(zip(self.columns, (exponents / steps).round() * steps, strict=True))
+
+    def curved_directions(self) -> list[Floats]:
+        """The exponents of the monomial along which log|y| curves most, if the rows can show one.
+
+        If y = p·f(q), the Hessian of log y in log x has rank one and points along the exponents of q.
+        """
+        logs, count = self.logs, len(self.columns)
+        if logs is None or count < 2 or logs.n < 2 * count**2:
+            return []
+        sizes = log_sizes(logs.X.T[self.columns])
+        sizes -= sizes.mean(axis=1, keepdims=True)
+        first, second = np.array(list(combinations_with_replacement(range(count), 2))).T
+        hessian = np.zeros((count, count))
+        hessian[first, second] = logs.regress(np.vstack([sizes, sizes[first] * sizes[second]]))[0][count:]
+        direction = np.linalg.svd(hessian + hessian.T)[0][:, 0]
+        return [direction / direction[np.abs(direction).argmax()]]
 
     def _exponents(self) -> Floats:
         if self.logs is None or not self.columns:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit, logit, xlogy
 
-from itgam.arrays import Floats
+from itgam.arrays import Bools, Floats
 from itgam.symtree import tuning
 
 
@@ -35,6 +35,14 @@ class Loss(ABC):
     def informative_rows(self, y: Floats, eta: Floats) -> float:
         """How many rows of a normal target would say as much."""
         return len(y)
+
+    def events(self, y: Floats) -> Bools:
+        """The rows that say most when they are rare, if the loss has such rows."""
+        return np.zeros(len(y), dtype=bool)
+
+    def thinned_moments(self, y: Floats, eta: Floats, thinning: float) -> tuple[Floats, Floats]:
+        """The mean and variance of y if other rows are kept `thinning` times as often as events."""
+        raise NotImplementedError
 
     def dispersion(self, y: Floats, weights: Floats, eta: Floats) -> float:
         """What the deviance is divided by when formulas are compared."""
@@ -66,6 +74,14 @@ class Logistic(Loss):
         """Rows whose class is nearly certain say nearly nothing."""
         return float(np.sum(expit(eta) * expit(-eta))) + 1
 
+    def events(self, y: Floats) -> Bools:
+        """The rows of the smaller class."""
+        return y == (y.mean() < 0.5)
+
+    def thinned_moments(self, y: Floats, eta: Floats, thinning: float) -> tuple[Floats, Floats]:
+        chance = expit(eta - np.log(thinning) * (1 if y.mean() < 0.5 else -1))
+        return chance, chance * (1 - chance)
+
     @staticmethod
     def _softened(y: Floats) -> Floats:
         return (len(y) * y + 0.5) / (len(y) + 1)
@@ -86,6 +102,19 @@ class Poisson(Loss):
 
     def deviance(self, y: Floats, weights: Floats, eta: Floats) -> float:
         return float(2 * weights @ (xlogy(y, y) - y * eta - y + np.exp(eta)))
+
+    def events(self, y: Floats) -> Bools:
+        """The rows with a count."""
+        return y > 0
+
+    def thinned_moments(self, y: Floats, eta: Floats, thinning: float) -> tuple[Floats, Floats]:
+        rate = np.exp(eta)
+        mean = rate / (thinning * np.exp(-rate) - np.expm1(-rate))
+        return mean, mean * (1 + rate - mean)
+
+    def informative_rows(self, y: Floats, eta: Floats) -> float:
+        """A row says at most as much as a normal one, and one that expects no event says nearly nothing."""
+        return float(np.sum(-np.expm1(-np.exp(eta)))) + 1
 
     def dispersion(self, y: Floats, weights: Floats, eta: Floats) -> float:
         response, working = self.working(y, weights, eta)

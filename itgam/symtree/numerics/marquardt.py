@@ -48,9 +48,15 @@ def levenberg_marquardt(
         if promise < (tuning.HASTY_TOLERANCE if hasty else tuning.TOLERANCE):
             break
         while damping < tuning.MAX_DAMPING:
-            step = (along * singular / (singular**2 + damping)) @ right / lengths
-            moved = parameters + step / max(1, np.abs(step).max() / longest_step)
-            errors, jacobian_here = model(moved)
+            inverse = (singular * (singular > 1e-12) / (singular**2 + damping))[:, None] * right
+            step = along @ inverse / lengths
+            step /= max(1, np.abs(step).max() / longest_step)
+            errors, jacobian_here = model(moved := parameters + step)
+            if not errors @ errors < squares:
+                # A straight step leaves a bent valley. Its miss shows the bend, and so the way back.
+                correction = (errors - residuals + step @ jacobian) @ left @ inverse
+                if np.linalg.norm(correction) < tuning.LONGEST_CORRECTION * np.linalg.norm(step * lengths):
+                    errors, jacobian_here = model(moved := moved + correction / lengths)
             if errors @ errors < squares:
                 break
             # Damping below the least squared singular value would not change the step.

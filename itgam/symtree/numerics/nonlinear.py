@@ -18,19 +18,27 @@ def refitted(formula: Sum, sample: Sample, hasty: bool = False) -> Sum:
 
     This is variable projection. The outer weights are solved for at each trial of the other numbers, so a
     weight can change by a large factor in one step, as it must when a rate or an exponent moves.
+
+    Inside a bracket, w·xᵏ is fitted as v·(x/x₀)ᵏ with x₀ amid the rows. Otherwise w and k would lie in a
+    narrow, bent valley, which takes hundreds of steps to follow.
     """
     model = Differentiable(formula, sample.values)
     is_linear = np.array([number.is_linear for number in free_numbers(formula)], dtype=bool)
     is_inner = ~is_linear
+    start, pivots = model.parameters[is_inner], model.pivots()[is_inner][:, is_inner]
+    has_pivots = pivots.any()
 
     def residuals_at(inner: Floats) -> tuple[Floats, Callable[[], Floats]]:
-        model.parameters[is_inner] = inner
+        factors = np.exp(pivots @ (start - inner))
+        model.parameters[is_inner] = moved = inner * factors
         columns, rest = model.linear_parts()
         target = (sample.y - rest) * sample.root
         model.parameters[is_linear], basis, residuals = projection(columns * sample.root, target)
 
         def projected_jacobian() -> Floats:
             rows = model.jacobian()[is_inner] * sample.root
+            if has_pivots:
+                rows = rows * factors[:, None] - (pivots.T * moved) @ rows
             outside = rows - (rows @ basis.T) @ basis
             # What is left of a number that only repeats a weight is rounding, and would steer at random.
             outside[squared_lengths(outside) < 1e-22 * squared_lengths(rows)] = 0
@@ -38,10 +46,9 @@ def refitted(formula: Sum, sample: Sample, hasty: bool = False) -> Sum:
 
         return residuals, projected_jacobian
 
-    inner = model.parameters[is_inner]
-    if len(inner):
-        inner = levenberg_marquardt(residuals_at, inner, 1e-5 * sample.floor, hasty)
-    residuals_at(inner)
+    residuals_at(
+        levenberg_marquardt(residuals_at, start, 1e-5 * sample.floor, hasty) if len(start) else start
+    )
     return with_free(formula, map(Free, model.parameters.tolist()))
 
 

@@ -8,7 +8,7 @@ from itgam.arrays import Floats
 from itgam.symtree import tuning
 from itgam.symtree.expression.constants import simple_form
 from itgam.symtree.expression.free import Free
-from itgam.symtree.expression.functions import EXP, IDENTITY, TANH, WAVES
+from itgam.symtree.expression.functions import EXP, IDENTITY, RAMP, TANH, WAVES
 from itgam.symtree.expression.numbers import has_free
 from itgam.symtree.expression.terms import ONE, Factor, Sum, Term
 from itgam.symtree.expression.units import PhysicalUnits
@@ -108,6 +108,8 @@ class Score:
             length += tuning.NESTING_LENGTH * len(term.factors)
             if function in (*WAVES, TANH) and len(term.powers) == 1 and term.powers[0][1] not in (1, 2):
                 length += tuning.ODD_FORM_LENGTH
+        if function == RAMP and max(inner.weights, default=0) < 0:
+            length += tuning.FALLING_LENGTH
         if inner.constant:
             length += self._constant_length(inner.constant) + 0.5
         if function in (*WAVES, EXP, TANH):
@@ -132,7 +134,9 @@ class ApproximationScore(Score):
         self.per_weight = tuning.APPROXIMATE_WEIGHT
         self._plain_length = max(self._column_length - tuning.PLAIN_DISCOUNT, tuning.PLAIN_LENGTH)
         on_few_rows = min(tuning.FEW_ROWS / (rows or sample.n), tuning.MAX_BEND_PRICE)
-        self.bend_price = max(1, on_few_rows, sample.n / tuning.READABLE_ROWS)
+        # Four rows of two even classes count as one in `rows`.
+        on_many_rows = min(sample.n, 4 * (rows or sample.n)) / tuning.READABLE_ROWS
+        self.bend_price = max(1, on_few_rows, on_many_rows)
 
     def on(self, sample: Sample) -> Score:
         """The same kind of score on other rows."""

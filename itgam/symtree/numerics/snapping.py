@@ -10,9 +10,19 @@ from itgam.arrays import Floats
 from itgam.symtree import tuning
 from itgam.symtree.expression.constants import simple_near
 from itgam.symtree.expression.free import Free
-from itgam.symtree.expression.functions import IDENTITY
+from itgam.symtree.expression.functions import IDENTITY, RAMP
 from itgam.symtree.expression.numbers import Number, free_numbers, has_free, with_one_fixed
-from itgam.symtree.expression.terms import Factor, Sum, Values, applied, collected, wrapped
+from itgam.symtree.expression.terms import (
+    ONE,
+    Factor,
+    Sum,
+    Term,
+    Values,
+    applied,
+    collected,
+    variable,
+    wrapped,
+)
 from itgam.symtree.numerics.least_squares import Sample
 from itgam.symtree.numerics.nonlinear import refitted, standard_errors
 
@@ -79,26 +89,94 @@ def _final_values(number: Number, error: float, is_exact: bool) -> list[float]:
 
 def near_forms(formula: Sum, values: Values) -> Iterator[Sum]:
     """Shorter formulas that differ little over the rows, and that no snapped constant would reach."""
+    ramps = [
+        i
+        for i, term in enumerate(formula.terms)
+        if [(f.function, f.power) for f in term.factors] == [(RAMP, 1)]
+    ]
+    for chosen in dict.fromkeys([*((i,) for i in ramps), tuple(ramps)]) if ramps else ():
+        yield _with_ramps_turned(formula, chosen)
+    for factorised in _factorised(formula):
+        yield from near_forms(factorised, values)
+        yield factorised
     for i, term in enumerate(formula.terms):
         for k, factor in enumerate(term.factors):
             for bracket in _nearly(factor, values.of_sum(factor.inner)):
                 yield formula.with_term(i, term.without(k).times(wrapped(IDENTITY, bracket, factor.power)))
+            for power in _as_monomial(factor, values):
+                yield formula.with_term(i, term.without(k).times(power))
+            if (factor.function, factor.power) == (IDENTITY, 1) and len(formula.terms) > 1:
+                yield _multiplied_out(formula, i, k)
             for inner in _with_square(factor.inner):
                 yield formula.with_term(i, term.with_factor(k, factor._replace(inner=inner)))
 
 
+def _with_ramps_turned(formula: Sum, positions: tuple[int, ...]) -> Sum:
+    """max(z, 0) as z + max(−z, 0) in some terms, less the plain terms that then nearly cancel."""
+    parts = [item for i, item in enumerate(formula.items()) if i not in positions] + [(ONE, formula.constant)]
+    for i in positions:
+        term, weight = formula.terms[i], formula.weights[i]
+        inner, beside = term.factors[0].inner, term.without(0)
+        parts.append((beside.times(wrapped(RAMP, inner.divided(-1))), weight))
+        parts += [(beside.times(part), weight * share) for part, share in inner.addends()]
+    sums = dict(collected(parts).addends())
+    cancelled = {term for term, w in parts if abs(sums.get(term, 0)) < tuning.NEARLY * abs(w)}
+    return collected((term, weight) for term, weight in sums.items() if term not in cancelled - {ONE})
+
+
+def _as_monomial(factor: Factor, values: Values) -> Iterator[Term]:
+    """The column or its reciprocal to which a factor is nearly proportional, as √x² is where x < 0."""
+    columns = factor.inner.columns
+    for power in (variable(j, k) for j in columns for k in (1, -1)) if len(columns) == 1 else ():
+        ratios = values.of_term(Term((), (factor,))) / values.of_term(power)
+        if np.ptp(ratios) < tuning.NEARLY * np.abs(ratios).min():
+            yield power
+
+
+def _multiplied_out(formula: Sum, i: int, k: int) -> Sum:
+    """The formula without the bracket that is factor `k` of term `i`. Its parts may join the other terms."""
+    term, weight = formula.terms[i], formula.weights[i]
+    parts = [(term.without(k).times(part), weight * w) for part, w in term.factors[k].inner.addends()]
+    return collected([*formula.without(i).items(), *parts], formula.constant)
+
+
+def _factorised(total: Sum) -> Iterator[Sum]:
+    """a + b·x + c·z + d·x·z as (a + b·x)·(1 + z·c/a), where the table of weights nearly has rank one."""
+    for addends in dict.fromkeys([tuple(total.addends()), tuple(total.items())]):
+        for j in sorted(total.columns) if len(addends) >= 4 else ():
+            table = {(dict(t.powers).get(j, 0), t.without_column(j)): float(w) for t, w in addends}
+            powers, others = (list(dict.fromkeys(keys)) for keys in zip(*table, strict=True))
+            if min(len(powers), len(others)) < 2 or len(powers) * len(others) != len(addends):
+                continue
+            weights = np.array([[table[k, other] for other in others] for k in powers])
+            column, row = weights[:, 0] / weights[0, 0], weights[0] / weights[0, 0]
+            if np.allclose(np.outer(column, row) * weights[0, 0], weights, rtol=5 * tuning.NEARLY, atol=0):
+                first = _bracket([variable(j, k) if k else ONE for k in powers], column)
+                constant = total.constant if len(addends) == len(total.terms) else 0.0
+                yield Sum((first.times(_bracket(others, row)),), (Free(weights[0, 0]),), constant)
+
+
+def _bracket(terms: list[Term], weights: Floats) -> Term:
+    """A sum in brackets, whose first weight is fixed at 1."""
+    return wrapped(IDENTITY, collected(zip(terms, [1.0, *map(Free, weights[1:])], strict=True)))
+
+
 def _with_square(total: Sum) -> Iterator[Sum]:
     """a·t + b·t·q + c·t·q² as a·t·(1 + q·b/2a)², where b² is nearly 4ac."""
-    plain = {term: float(weight) for term, weight in total.items() if not term.factors and not has_free(term)}
+    plain = {
+        term: float(weight) for term, weight in total.addends() if not term.factors and not has_free(term)
+    }
     for first, middle in permutations(plain, 2):
         ratio = middle.times(first, -1)
         last = middle.times(ratio)
         if last in plain and first < last:
             a, b, c = plain[first], plain[middle], plain[last]
             if abs(b * b - 4 * a * c) < tuning.NEARLY * b * b:
-                rest = [(term, weight) for term, weight in total.items() if term not in (first, middle, last)]
+                rest = [
+                    (term, weight) for term, weight in total.addends() if term not in (first, middle, last)
+                ]
                 square = first.times(applied(IDENTITY, ratio, Free(b / (2 * a)), 1, 2))
-                yield collected([*rest, (square, Free(a))], total.constant)
+                yield collected([*rest, (square, Free(a))])
 
 
 def _nearly(factor: Factor, z: Floats) -> Iterator[Sum]:

@@ -1,7 +1,7 @@
 """Laws that are products: a sparse regression of log|y| on log|x| and on the logarithms of factors."""
 
 from collections.abc import Iterator
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class _ProductSearch(PowerLaw):
             return
         self.columns = self.columns[: tuning.SIDE_COLUMNS]
         screen = self.logs.at_most(tuning.SCREEN_ROWS)
-        arguments = self._arguments(self.logs)[: None if thorough else tuning.FEW_ARGUMENTS]
+        arguments = self._arguments()[: None if thorough else tuning.FEW_ARGUMENTS]
         if not arguments:
             return
         library = FactorLibrary(screen, self.grammar, arguments)
@@ -67,7 +67,7 @@ class _ProductSearch(PowerLaw):
         """A factor to the allowed power nearest to `power`."""
         function, inner, _ = factor
         if function == EXP:
-            return applied(EXP, inner.terms[0], Free(power))
+            return applied(EXP, inner.terms[0], Free(power * inner.weights[0]))
         values = logs.values.of_term(wrapped(function, inner))
         if function == IDENTITY and (values < 0).all():
             inner, values = inner.divided(-1), -values
@@ -76,26 +76,15 @@ class _ProductSearch(PowerLaw):
             function, inner, float(np.clip(round(abs(power) / step) * step, step, 4) * np.sign(power))
         )
 
-    def _arguments(self, logs: Sample) -> list[Term]:
+    def _arguments(self) -> list[Term]:
         """The shortest monomials, and those along which log|y| curves most."""
-        terms = dict.fromkeys(self._curved(logs) + short_monomials(self.ranking))
-        return [term for term in terms if self.grammar.allows(term) and self.grammar.is_safe(term)]
-
-    def _curved(self, logs: Sample) -> list[Term]:
-        """If y = p·f(q), the Hessian of log y in log x has rank one and points along the exponents of q."""
-        sizes, count = log_sizes(logs.X.T[self.columns]), len(self.columns)
-        if count < 2 or logs.n < 2 * count**2:
-            return []
-        sizes -= sizes.mean(axis=1, keepdims=True)
-        first, second = np.array(list(combinations_with_replacement(range(count), 2))).T
-        hessian = np.zeros((count, count))
-        hessian[first, second] = logs.regress(np.vstack([sizes, sizes[first] * sizes[second]]))[0][count:]
-        direction = np.linalg.svd(hessian + hessian.T)[0][:, 0]
-        direction /= direction[np.abs(direction).argmax()]
-        return [
+        curved = [
             monomial(zip(self.columns, (top * direction).round(), strict=True))
+            for direction in self.curved_directions()
             for top in (1, -1, 2, -2, 3, -3)
         ]
+        terms = dict.fromkeys(curved + short_monomials(self.ranking))
+        return [term for term in terms if self.grammar.allows(term) and self.grammar.is_safe(term)]
 
 
 def _sparse_sets(
