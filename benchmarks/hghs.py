@@ -1,5 +1,6 @@
 """How fast and how reliably HGHS selects: ``python -m benchmarks.hghs [section ...]``."""
 
+import subprocess
 import sys
 import warnings
 
@@ -16,6 +17,14 @@ from itgam.summary import as_markdown
 from tests.literal import run_r
 
 INDIVIDUALS = 2100  # that the dissertation's settings draw on credit
+COLD_FIT = """
+from time import perf_counter
+from itgam import HGHSClassifier, datasets
+X, y, *_ = datasets.load_credit()
+start = perf_counter()
+assert HGHSClassifier(verbose=False).fit(X, y).certified_
+print(perf_counter() - start)
+"""
 PLAIN_LOOP = """
 set.seed(1)
 rows <- d[sample(nrow(d), 5000), ]
@@ -45,7 +54,9 @@ def timed(name, model, X, y, cold=False):
 
 def credit():
     X, y, *_ = datasets.load_credit()
-    rows = [timed("Cluster start included", HGHSClassifier(), X, y, cold=True)]
+    starts = sorted(float(subprocess.check_output([sys.executable, "-c", COLD_FIT])) for _ in range(7))
+    print(f"Seven cold fits, each in a new process: {', '.join(f'{start:.2f}' for start in starts)} s.")
+    rows = [timed("Cluster start included", HGHSClassifier(), X, y, cold=True) | {"seconds": starts[3]}]
     # The two sizes take turns, because a machine's speed drifts by more than the difference in question.
     runs = []
     for name, n_jobs in [("Running workers", -1), ("One running worker", 1)] * 2:

@@ -2,8 +2,8 @@
 
 python -m benchmarks.real_tables FOLDER [--no-ebm]
 
-The folder has NAME.csv.gz for each table, and an index.csv with the columns name, target and family. EBM needs
-the ``rivals`` extra.
+The folder has NAME.csv.gz for each table, and an index.csv with the columns name, target and family. EBM
+needs the ``rivals`` extra.
 """
 
 import argparse
@@ -26,9 +26,9 @@ def additive_ebm(family: str):
     from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 
     if family == "binomial":
-        return ExplainableBoostingClassifier(interactions=0)
+        return ExplainableBoostingClassifier(interactions=0, n_jobs=-1)
     objective = "rmse" if family == "gaussian" else "poisson_deviance"
-    return ExplainableBoostingRegressor(interactions=0, objective=objective)
+    return ExplainableBoostingRegressor(interactions=0, objective=objective, n_jobs=-1)
 
 
 def seconds(model, X: pd.DataFrame, y: pd.Series) -> float:

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
@@ -31,6 +31,7 @@ from itgam.progress import progress_bar
 from itgam.schema import stored
 from itgam.selection.checkpoint import Checkpoint
 from itgam.selection.explain.price import price_of_limit
+from itgam.selection.explain.reasons import explain
 from itgam.selection.fitter import Fitter
 from itgam.selection.proof.certificate import Certificate
 from itgam.selection.result import Selection, candidate_table
@@ -68,6 +69,10 @@ class _HGHS(SelectorMixin, BaseGAM):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Select features and fit their GAM. The arguments are those of `GAMRegressor.fit`."""
+        return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, explains: bool = False) -> Self:
+        """A model that will be saved `explains` itself at once, while the workers still have its bases."""
         self._forget()
         plan = checked_plan(self)
         basis = "dissertation" if plan.search == "dissertation" else self.basis
@@ -91,6 +96,9 @@ class _HGHS(SelectorMixin, BaseGAM):
             has_price = training.table.is_adaptive and rules.max_concurvity < 1 and not best.fit.failure
             price = price_of_limit(fitter, rules, best) if has_price else None
             (details,) = fitter.details([best.fit])
+            nearby = None
+            with suppress(ItgamError):  # `save` will try again, and say what went wrong
+                nearby = explain(Scorer(fitter.branch(), rules), best.subset) if explains else None
         scorer, order = Scorer(fitter, rules), list(training.sources)
         features = training.table.feature_names(range(len(order)))
         n_selected = len(training.table.feature_names(best.subset))
@@ -110,9 +118,9 @@ class _HGHS(SelectorMixin, BaseGAM):
         )
         self._keep(training, details, pool.dashboard_link)
         self._study = Study(training, fitter.design, fitter.fits, rules, plan, best.subset)
-        self._explanation: pd.DataFrame | None = None
+        self._explanation = None if nearby is None else self._by_column(nearby)
         if not n_selected or not best.admissible:
-            warnings.warn(self.selection_.found(n_selected), stacklevel=2)
+            warnings.warn(self.selection_.found(n_selected), stacklevel=3)
         return self
 
     @property
@@ -166,10 +174,11 @@ class _HGHS(SelectorMixin, BaseGAM):
         check_is_fitted(self)
         if self._explanation is None:
             with self._asking("explain", "Fitting nearby models", "fits") as (pool, tick):
-                self._explanation = self._study.explain(
-                    pool, tick, input_names(self), self._selection.derived
-                )
+                self._explanation = self._by_column(self._study.explain(pool, tick))
         return self._explanation.copy()
+
+    def _by_column(self, explanation: pd.DataFrame) -> pd.DataFrame:
+        return self._study.by_column(explanation, input_names(self), self._selection.derived)
 
     def tradeoff(
         self, X_test: Any = None, y_test: Any = None, limits: Sequence[float] = _LIMITS

@@ -35,8 +35,11 @@ class Study:
     plan: Plan
     selected: Subset
 
-    def explain(self, pool: Pool, tick: Tick, columns: list[str], derived: dict[str, str]) -> pd.DataFrame:
-        table = explain(Scorer(self._fitter(pool, tick), self.rules), self.selected)
+    def explain(self, pool: Pool, tick: Tick) -> pd.DataFrame:
+        return explain(Scorer(self._fitter(pool, tick), self.rules), self.selected)
+
+    def by_column(self, table: pd.DataFrame, columns: list[str], derived: dict[str, str]) -> pd.DataFrame:
+        """That table in the user's order, with the columns that are no candidates or are part of others."""
         table = table.reindex(list(dict.fromkeys([*columns, *self.training.sources])))
         for name, why in self.training.left_out.items():
             table.loc[name, ["status", "reason"]] = "left out", f"Not a candidate: {why}."
@@ -44,10 +47,8 @@ class Study:
         for name, why in derived.items():
             table.loc[name, "reason"] = why
             for part in (c.name for c in self.training.sources[name].columns if c.name not in selected):
-                table.loc[part, ["status", "reason"]] = (
-                    "part of another",
-                    f"It is in the model through {name}.",
-                )
+                table.loc[part, "status"] = "part of another"
+                table.loc[part, "reason"] = f"It is in the model through {name}."
         return table
 
     def tradeoff(

@@ -94,11 +94,16 @@ def fit_job(table: Table, subset: Subset, *args: Any, task: str = "fit") -> Job:
     return Job(label, (subset, *args), forecast_seconds(table, subset))
 
 
+def is_reduced(table: Table, subset: Subset) -> bool:
+    """Whether a subset is fitted from its cross-products. See `itgam.gam.reduced`."""
+    is_constrained = any(table.features[j].kind.direction for j in subset)
+    return table.is_adaptive and table.family.is_reducible and not is_constrained
+
+
 def forecast_seconds(table: Table, subset: Subset) -> float:
     """About how long a subset's fit takes on one core. The constants were fitted to timings."""
-    features, family, n = [table.features[j] for j in subset], table.family, table.n_rows
-    width = sum(feature.width for feature in features)
-    if table.is_adaptive and family.is_reducible and not any(feature.kind.direction for feature in features):
+    family, n, width = table.family, table.n_rows, sum(table.features[j].width for j in subset)
+    if is_reduced(table, subset):
         n_steps = 1 if family.is_least_squares else 7
         reduction = 2e-8 + 1.5e-9 * width + 2e-11 * width**2 * (not family.is_least_squares)
         return 1e-3 + 1.5e-4 * len(subset) + 1e-9 * width**3 + n_steps * (2e-4 + n * reduction)

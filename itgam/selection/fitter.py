@@ -1,6 +1,7 @@
 """The work that a search sends to the cluster. Nothing is sent twice."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import replace
 
 from itgam.cluster.jobs import Job, Lost, Pool, run_all
@@ -49,6 +50,12 @@ class Fitter:
         (self.null,) = self.fit([()])
         if self.null.failure:
             raise FitError(f"mgcv could not fit even the intercept: {self.null.failure}")
+
+    def branch(self) -> "Fitter":
+        """A fitter that knows all that this one does, and whose further fits this one will not have."""
+        branch = copy(self)
+        branch.fits, branch._checkpoint = dict(self.fits), None
+        return branch
 
     def extend(self, table: Table) -> None:
         """Go on with other features on the same rows. Those in common keep their order and their fits."""

@@ -95,9 +95,11 @@ def test_from_a_spreadsheet_to_predictions(run, tmp_path):
 
 
 def test_held_out_rows_are_not_seen_by_the_selection(run, monkeypatch):
-    fit, seen = itgam.HGHSRegressor.fit, []
+    fit, seen = itgam.HGHSRegressor._fit, []
     monkeypatch.setattr(
-        itgam.HGHSRegressor, "fit", lambda self, X, *rest: seen.append(X.index) or fit(self, X, *rest)
+        itgam.HGHSRegressor,
+        "_fit",
+        lambda self, X, *rest, **options: seen.append(X.index) or fit(self, X, *rest, **options),
     )
     result = json.loads(run("select table.csv --target y --json --out result")[1])
     assert [len(rows) for rows in seen] == [400, 300, 300, 300, 300]

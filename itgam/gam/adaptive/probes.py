@@ -42,7 +42,8 @@ class Probes:
 
     @classmethod
     def of(cls, table: Table) -> "Probes":
-        features = [feature.take(np.arange(min(table.n_rows, _MOST_ROWS))) for feature in table.features]
+        is_long = table.n_rows > _MOST_ROWS
+        features = [feature.take(np.arange(_MOST_ROWS)) if is_long else feature for feature in table.features]
         blocks = [_orthonormal_probes(feature) for feature in features]
         columns = side_by_side(blocks, min(table.n_rows, _MOST_ROWS))
         n_rows = tuple(int(feature.n_witnesses) for feature in features)

@@ -16,7 +16,7 @@ from itgam.selection.search.guided import Guide
 
 # Of the χ² by which a pair must lead in AIC: about what it has more than one curve. The others have 1.
 _DEGREES_OF_PAIR = 6
-_LEAST_Z = 1.645  # one-sided 5%. With even noise the lead in AIC implies it, but not where a few rows make it
+_LEAST_Z = 2  # with even noise, about what the lead in AIC implies. A lead that few rows make falls short
 
 
 class Contest:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from itgam.gam.fitting import Fit, forecast_seconds
+from itgam.gam.fitting import Fit, forecast_seconds, is_reduced
 from itgam.gam.table import Subset
 from itgam.selection.contenders import Bar
 from itgam.selection.proof.certificate import Certificate
@@ -16,8 +16,9 @@ from itgam.selection.search.forecast import Forecaster
 from itgam.selection.search.guided import Guide
 
 _SECONDS = 10  # of one core, by the forecast of a fit's time: what a proof may take by default
-_LEAST_BUDGETS = (32, 500)  # in fits: any proof's, and that of one whose fits take up to a tenth of a second
-_PATIENT_SECONDS = 50
+# Fits from the rows are ten times slower, and in that time a proof would seldom end even on a small table.
+_SECONDS_FROM_ROWS, _MOST_FITS_FROM_ROWS = 50, 500
+_LEAST_BUDGET = 32  # in fits: every subset of five features
 _PARTIAL_SHARE = 0.05  # of the budget goes to the features that compete, once the full proof is given up
 _FIRST_BATCH, _LARGEST_BATCH = 32, 2048  # fits between looks at the best score. It doubles while that stands
 _NODES_PER_FIT = 12  # more nodes than this would take longer than the fits
@@ -46,10 +47,12 @@ def anticipate_proof(scorer: Scorer) -> None:
 
 def _default_budget(scorer: Scorer) -> int:
     """A count, from the sizes alone, so that the answer does not depend on the machine."""
-    seconds = forecast_seconds(scorer.fitter.table, scorer.best().subset)
+    table, subset = scorer.fitter.table, scorer.best().subset
+    seconds = forecast_seconds(table, subset)
     if scorer.objective.why_unbounded:
         return max(1, int(_SECONDS / seconds))
-    return int(max(_SECONDS / seconds, np.clip(_PATIENT_SECONDS / seconds, *_LEAST_BUDGETS)))
+    from_rows = 0 if is_reduced(table, subset) else min(_SECONDS_FROM_ROWS / seconds, _MOST_FITS_FROM_ROWS)
+    return int(max(_SECONDS / seconds, from_rows, _LEAST_BUDGET))
 
 
 def _lone_smooths(scorer: Scorer) -> list[Subset]:

@@ -20,6 +20,9 @@ from itgam.selection.scorer import Scorer, minus, plus
 
 _MOST_DOUBT = 9  # of χ²: about the statistic that a term needs to be significant
 _MOST_NARROWED = 30  # with more features undecided, a check of each costs more than it prunes
+# The bound on p-values is given up where it rules out a feature less often than this, since it then costs
+# more time than it saves.
+_TESTS_PER_FIND, _LEAST_FINDS = 12, 40
 _PROBES = 16  # paths down the tree. Their mean is seldom off by more than a factor of three
 
 
@@ -80,6 +83,7 @@ class Tree:
         fitter = scorer.fitter
         self.scorer, self.reference, self.sizes, self.best = scorer, reference, sizes, scorer.best()
         self.work, self.n_bounds = 0.0, 0
+        self._tests = self._finds = 0  # of the bound on p-values
         self.failed: set[Node] = set()
         self._table, self._beaten, self._problem = fitter.table, beaten, fitter.problem(reference, sizes)
         self._p_values = PValueBound(self._problem, fitter.table.n_rows)
@@ -233,6 +237,8 @@ class Tree:
         """The features that cannot be significant in any of a node's subsets that beats the best."""
         if not (self._table.family.is_least_squares and self._is_bounded and self.best.admissible):
             return ()
+        if self._tests > _TESTS_PER_FIND * (_LEAST_FINDS + self._finds):
+            return ()
         scorer, union = self.scorer, node.union
         deviance = self._deviance_to_beat(node)
         excess = deviance - self._problem.least_deviance(union)
@@ -246,7 +252,9 @@ class Tree:
         self.work += len(doubtful)
         size = min(len(union), scorer.max_features)  # at which the level is highest
         bounds = self._p_values.least(union, doubtful, deviance)
-        return tuple(j for j, bound in zip(doubtful, bounds, strict=True) if bound >= scorer.level(j, size))
+        weak = tuple(j for j, bound in zip(doubtful, bounds, strict=True) if bound >= scorer.level(j, size))
+        self._tests, self._finds = self._tests + 1, self._finds + len(weak)
+        return weak
 
     def _job(self, node: Node, in_full: bool) -> Job:
         table, sizes = self._table, {j: self.sizes[j] for j in node.union}
