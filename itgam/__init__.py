@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # Each name is imported on first use, so that `import itgam` is instant and SymTree never loads Dask.
 _HOMES = {

@@ -83,9 +83,10 @@ class Selection:
         if self.price:
             lines.append(self._price_of_limit(self.price))
         if self.n_tried:
+            count = f"{len(rules.proposed) or 'no'} derived feature{'s' * (len(rules.proposed) != 1)}"
             lines.append(
-                f"The candidates include {len(rules.proposed)} derived feature(s), from {self.n_tried:,} "
-                "combinations of columns tried. A certificate covers those proposed, and no others."
+                f"From {self.n_tried:,} pairs of columns, {count} joined the candidates. "
+                "A certificate covers no others."
             )
         return lines
 

@@ -26,7 +26,7 @@ def test_a_product_and_a_ratio_are_both_found(seed):
     by_hand = pd.DataFrame({name: X.eval(name) for name in model.selected_features_})
     assert_allclose(model.predict(X), GAMRegressor().fit(by_hand, y).predict(by_hand), atol=1e-8)
     assert list(model.get_feature_names_out()) == ["x1", "x2", "x3", "x4"]
-    assert "covers those proposed" in " ".join(model.summary().split())
+    assert "2 derived features joined the candidates" in " ".join(model.summary().split())
 
 
 @pytest.mark.parametrize("seed", range(3))

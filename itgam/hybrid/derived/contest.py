@@ -42,9 +42,10 @@ class Contest:
                     break
                 barred |= self._barred_with(max(unearned, key=lambda j: rivals[j].score), best)
             best = self._best(barred, [])
-        scorer = Scorer(self._fitter, self._rules)
+        scorer, sources = Scorer(self._fitter, self._rules), [self._proposals[j].source for j in rivals]
+        paired = [column.name for source in sources if isinstance(source, Pair) for column in source.columns]
         return {
-            self._proposals[j].source.name: reason_for(self._proposals[j], scorer, best, rival)
+            self._proposals[j].source.name: reason_for(self._proposals[j], paired, scorer, best, rival)
             for j, rival in rivals.items()
         }
 

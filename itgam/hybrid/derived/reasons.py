@@ -7,14 +7,16 @@ from itgam.hybrid.derived.sample import Proposal
 from itgam.selection.scorer import Candidate, Scorer, minus
 
 
-def reason_for(proposal: Proposal, scorer: Scorer, best: Candidate, rival: Candidate) -> str:
-    """`rival` is the best model that was found without the feature."""
+def reason_for(
+    proposal: Proposal, paired: list[str], scorer: Scorer, best: Candidate, rival: Candidate
+) -> str:
+    """`rival` is the best model found without the feature. `paired` names the columns of the best's pairs."""
     names, gain = scorer.fitter.table.names, best.score - rival.score
     columns = [column.name for column in proposal.source.columns]
     replaced = names(minus(rival.subset, *best.subset))
     replaced = [name for name in columns if name in replaced] + sorted(set(replaced) - set(columns))
     change = f"It replaces {_listed(replaced)}, and raises" if replaced else "It replaces nothing, and raises"
-    return f"{_purpose(proposal, columns, names(best.subset))} {change} the score by {gain:.2g}."
+    return f"{_purpose(proposal, columns, names(best.subset) + paired)} {change} the score by {gain:.2g}."
 
 
 def _purpose(proposal: Proposal, columns: list[str], selected: list[str]) -> str:

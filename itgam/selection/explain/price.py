@@ -19,7 +19,7 @@ class Price:
     Attributes
     ----------
     kept_out : tuple of str
-        Its features that the selected model lacks, the most useful first.
+        Its features that the limit keeps out of the selected model, the most useful first.
     is_large : bool
         Whether it explains enough more to matter.
     """
@@ -43,7 +43,11 @@ def price_of_limit(fitter: Fitter, rules: Rules, best: Candidate) -> Price:
     fit = fitter.score_only({j: forecast.sizes[j] for j in subset}, rules.criterion)
     if not (score := free.objective.score(fit)) > best.score:
         return Price(best.score)
-    kept_out = fitter.table.names(j for j in added if j in subset)
+    added = [j for j in added if j in subset]
+    # Others may have become significant only beside those that the limit keeps out.
+    kept_out = fitter.table.names(
+        [j for j in added if not limited.passes_screen(plus(best.subset, j))] or added
+    )
     return Price(score, tuple(kept_out), free.objective.gain(best.fit, fit) > _LARGE)
 
 
