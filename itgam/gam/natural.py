@@ -42,9 +42,8 @@ def natural(basis: Basis, loadings: Floats) -> Natural:
         columns = np.eye(width)[:, span]
         total = sum((matrices[i][span, span] for i in members), np.zeros((columns.shape[1],) * 2))
         sizes, directions = np.linalg.eigh(total)
-        is_single = len(members) == 1
-        rank = basis.penalties[members[0]].rank if is_single else np.linalg.matrix_rank(total, hermitian=True)
-        n_free = len(sizes) - rank
+        ranks = [basis.penalties[i].rank for i in members]
+        n_free = len(sizes) - (np.linalg.matrix_rank(total, hermitian=True) if len(ranks) > 1 else sum(ranks))
         free, rest = (
             columns @ directions[:, :n_free],
             columns @ directions[:, n_free:] / np.sqrt(sizes[n_free:]),
