@@ -79,7 +79,7 @@ class Search:
     measure: Annotated[str, _rule("Of concurvity: worst, observed or estimate.")] = "worst"
     alpha: Annotated[float, _rule("The significance level.")] = 0.05
     correction: Annotated[str, _rule("auto, fdr, bonferroni or none.")] = "auto"
-    criterion: Annotated[str, _rule("The score: adjusted, aic, bic or r.sq.")] = "adjusted"
+    criterion: Annotated[str, _rule("The score: auto, gcv, adjusted, aic, bic or r.sq.")] = "auto"
     force_in: Annotated[list[str] | None, _rule("A column that the model must have.")] = None
     keep_out: Annotated[list[str] | None, _rule("A column that it may not have.")] = None
     max_features: Annotated[int | None, _rule("The most features to select.")] = None

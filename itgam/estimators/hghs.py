@@ -50,7 +50,7 @@ class _HGHS(SelectorMixin, BaseGAM):
     measure: str = "worst"
     alpha: float = 0.05
     correction: str | None = "auto"
-    criterion: str = "adjusted"
+    criterion: str = "auto"
     force_in: Collection[str | int] | None = None
     keep_out: Collection[str | int] | None = None
     max_features: int | None = None
@@ -298,8 +298,9 @@ class HGHSRegressor(Regressor, _HGHS):
         ``"bonferroni"`` divides `alpha` by the number m of candidate features. ``"fdr"`` asks a subset of s
         features for alpha (s − ½) / m, which limits the share of false ones. ``"auto"`` is that, or
         Bonferroni's with the dissertation's basis.
-    criterion : {"adjusted", "aic", "bic", "r.sq"}
-        The score: an adjusted R² of the deviance, minus AIC or BIC, or mgcv's ``r.sq``.
+    criterion : {"auto", "gcv", "adjusted", "aic", "bic", "r.sq"}
+        The score: an R² of the deviance, by generalised cross-validation or adjusted, minus AIC or BIC, or
+        mgcv's ``r.sq``. ``"auto"`` is the first, or with the dissertation's basis the second.
     force_in, keep_out : list of str or int, optional
         Columns that every subset has, and columns that none may have. Those forced in need not be
         significant, and stand outside the concurvity limit unless the basis is the dissertation's.

@@ -46,7 +46,7 @@ def checked_rules(estimator: Any, training: Training) -> Rules:
     check_share("alpha", estimator.alpha)
     check_choice("measure", estimator.measure, MEASURES)
     check_choice("correction", estimator.correction, ("auto", "fdr", "bonferroni", None))
-    check_choice("criterion", estimator.criterion, CRITERIA)
+    check_choice("criterion", estimator.criterion, ("auto", *CRITERIA))
     if estimator.max_features is not None:
         check_number("max_features", estimator.max_features, 1)
     forced = tuple(dict.fromkeys(column_names(estimator, estimator.force_in)))
@@ -61,11 +61,13 @@ def checked_rules(estimator: Any, training: Training) -> Rules:
     n_candidates = len(training.sources) - (training.table.group is not None)
     level = estimator.alpha / n_candidates if estimator.correction else estimator.alpha
     is_fdr = estimator.correction == "fdr" or (estimator.correction == "auto" and training.table.is_adaptive)
+    # On a few dozen rows, the subset with the best adjusted R² is too large, and predicts worse than GCV's.
+    default = "gcv" if training.table.is_adaptive else "adjusted"
     return Rules(
         level,
         estimator.max_concurvity,
         estimator.measure,
-        estimator.criterion,
+        default if estimator.criterion == "auto" else estimator.criterion,
         forced,
         estimator.max_features,
         most_level=estimator.alpha if is_fdr else None,

@@ -9,7 +9,8 @@ from itgam.gam.families.base import DevianceFamily
 from itgam.gam.fitting import Fit
 from itgam.gam.table import Table
 
-CRITERIA = ("adjusted", "aic", "bic", "r.sq")
+_LIKE_R_SQUARED = ("gcv", "adjusted")
+CRITERIA = (*_LIKE_R_SQUARED, "aic", "bic", "r.sq")
 _NAMES = {"aic": "minus AIC", "bic": "minus BIC", "r.sq": "mgcv's r.sq"}
 _MARGINAL = "adjusted marginal likelihood R²"
 _LOG_REACH = 80  # how far from the null deviance a deviance can be, as a log ratio, before it is rounding
@@ -26,10 +27,13 @@ class Objective:
         self._size = self.family.sample_size(table.y, table.weights)
         # With groups, or with a shape, deviances do not compare, and the adjusted score is of the likelihood.
         self._is_of_deviance = isinstance(self.family, DevianceFamily) and table.group is None
+        self._is_of_variance = self._is_of_deviance and self.family.has_scale
         self.deviance_for = cache(self._deviance_for)
 
     @property
     def name(self) -> str:
+        if self.criterion == "gcv" and self._is_of_variance:
+            return "R² by generalised cross-validation"
         return _NAMES.get(self.criterion, self.family.score_name if self._table.group is None else _MARGINAL)
 
     def score(self, fit: Fit) -> float:
@@ -37,7 +41,7 @@ class Objective:
             return np.nan
         if self.criterion == "r.sq":
             return fit.r_squared
-        if self.criterion != "adjusted":
+        if self.criterion not in _LIKE_R_SQUARED:
             return -fit.aic - (self.cost_of_edf - 2) * (fit.edf - fit.random_edf)
         if self._is_of_deviance:
             return self.at(fit.deviance, fit.edf)
@@ -57,9 +61,10 @@ class Objective:
         """What one degree of freedom costs, in units of χ²."""
         if self.criterion == "bic":
             return max(float(np.log(self._size)), 1.0)
-        is_like_r_squared = self._is_of_deviance and self.family.has_scale
         return (
-            1.0 if self.criterion == "r.sq" or (self.criterion == "adjusted" and is_like_r_squared) else 2.0
+            1.0
+            if self.criterion == "r.sq" or (self.criterion == "adjusted" and self._is_of_variance)
+            else 2.0
         )
 
     @property
@@ -75,14 +80,17 @@ class Objective:
         """The score of a fit with this deviance and edf. It falls as either grows."""
         assert isinstance(self.family, DevianceFamily)
         table, null = self._table, self._null
-        if self.criterion != "adjusted" or not self._is_of_deviance:
+        if self.criterion not in _LIKE_R_SQUARED or not self._is_of_deviance:
             misfit = self.family.misfit_at(deviance, table.y, table.weights)
             penalised = misfit + 2 * self.family.n_nuisance + self.cost_of_edf * edf
-            return self._like_r_squared(penalised) if self.criterion == "adjusted" else -penalised
+            return self._like_r_squared(penalised) if self.criterion in _LIKE_R_SQUARED else -penalised
         if not self.family.has_scale:
             return 1 - (deviance + 2 * edf) / null.deviance
         n = table.n_rows
-        return 1 - (deviance / (n - edf)) / (null.deviance / (n - 1)) if edf < n else -np.inf
+        # The adjusted R² estimates the variance of the noise, and with the square, GCV the error in new rows.
+        return (
+            1 - deviance / null.deviance * ((n - 1) / (n - edf)) ** self.cost_of_edf if edf < n else -np.inf
+        )
 
     def _deviance_for(self, score: float, edf: float) -> float:
         """The deviance below which a fit with this edf beats this score: the inverse of `at`."""

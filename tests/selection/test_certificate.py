@@ -83,7 +83,8 @@ def brute_force(model, X, y, weights=None, is_covered=lambda names: True):
         subsets = [s for s in subsets_of(range(len(table.features))) if forced <= set(table.names(s))]
         subsets = [subset for subset in subsets if is_covered(set(table.names(subset)))]
         fits = fitter.fit(subset for subset in subsets if len(subset) <= (model.max_features or 99))
-    objective, m = Objective(model.criterion, table, fitter.null), len(table.features) - len(grouping)
+    objective = Objective(model.selection_.rules.criterion, table, fitter.null)
+    m = len(table.features) - len(grouping)
 
     def level(subset):
         return 0.05 / m * (len(subset) - len(forced) - 0.5 if table.is_adaptive else 1)

@@ -14,7 +14,7 @@ from itgam.selection.objective import CRITERIA, Objective
 from itgam.selection.scorer import Candidate
 from tests.literal import run_r
 from tests.sampling import sampled
-from tests.tables import R_FAMILIES, draw_target, hghs
+from tests.tables import R_FAMILIES, draw_target, hghs, mixed
 
 WITH_SCALE = ["gaussian", "gamma", "tweedie"]
 WITHOUT_SCALE = [family for family in R_FAMILIES if family not in WITH_SCALE]
@@ -146,3 +146,11 @@ def test_admissible_subsets_that_lose_to_the_intercept_are_not_called_absent():
     with pytest.warns(UserWarning, match="Some subsets .* none that was fitted scores higher"):
         model = HGHSRegressor(criterion="bic", alpha=1, correction=None).fit(X[["noise"]], y)
     assert model.candidates_.admissible.all() and model.selected_features_ == []
+
+
+@pytest.mark.parametrize(("criterion", "power"), [("auto", 2), ("gcv", 2), ("adjusted", 1)])
+def test_the_default_score_is_generalised_cross_validation(criterion, power):
+    X, y = mixed()
+    model = hghs("gaussian", criterion=criterion, certify=False).fit(X, y)
+    unexplained = np.sum((y - model.predict(X)) ** 2) / np.sum((y - y.mean()) ** 2)
+    assert model.best_score_ == pytest.approx(1 - unexplained * (399 / (400 - model.edf_)) ** power)
