@@ -10,7 +10,7 @@ from itgam.gam.fitting import Fit
 from itgam.gam.table import Table
 
 _LIKE_R_SQUARED = ("gcv", "adjusted")
-CRITERIA = (*_LIKE_R_SQUARED, "aic", "bic", "r.sq")
+CRITERIA = ("adjusted", "aic", "bic", "r.sq", "gcv")
 _NAMES = {"aic": "minus AIC", "bic": "minus BIC", "r.sq": "mgcv's r.sq"}
 _MARGINAL = "adjusted marginal likelihood R²"
 _LOG_REACH = 80  # how far from the null deviance a deviance can be, as a log ratio, before it is rounding

@@ -106,7 +106,9 @@ def test_held_out_rows_are_not_seen_by_the_selection(run, monkeypatch):
     predicted = pd.Series(np.nan, X.index)
     for rows in seen[1:]:
         known = X.index.isin(rows - 2)  # the file's first row of values is its row 2
-        predicted[~known] = fit(itgam.HGHSRegressor(certify=False), X[known], y[known]).predict(X[~known])
+        predicted[~known] = fit(itgam.HGHSRegressor(certify=False), X[known], y[known], None).predict(
+            X[~known]
+        )
     assert result["held_out"]["r2"] == pytest.approx(r2_score(y, predicted))
     assert (result["rows"], result["held_out"]["rows"]) == (400, 400)
 

@@ -15,9 +15,9 @@ def model():
     return HGHSRegressor().fit(X, y)
 
 
-def adjusted_r2(columns):
+def gcv_r2(columns):
     gam = GAMRegressor().fit(X[columns], y)
-    return 1 - gam.deviance_ / (len(y) - gam.edf_) / y.var()
+    return 1 - gam.deviance_ * (len(y) - 1) / (len(y) - gam.edf_) ** 2 / y.var()
 
 
 def test_explain_gives_each_reason_with_its_figure(model):
@@ -32,8 +32,8 @@ def test_explain_gives_each_reason_with_its_figure(model):
         GAMRegressor().fit(X[[*TRUE_FEATURES, "echo"]], y).concurvity_["echo"]
     )
     assert (echo.explained_by, echo.stands_in_for) == ("wave", "wave")
-    assert echo.swap_cost == pytest.approx(model.best_score_ - adjusted_r2([*TRUE_FEATURES[1:], "echo"]))
-    assert table.score_change["wave"] == pytest.approx(adjusted_r2(TRUE_FEATURES[1:]) - model.best_score_)
+    assert echo.swap_cost == pytest.approx(model.best_score_ - gcv_r2([*TRUE_FEATURES[1:], "echo"]))
+    assert table.score_change["wave"] == pytest.approx(gcv_r2(TRUE_FEATURES[1:]) - model.best_score_)
 
 
 def test_explain_under_other_rules():

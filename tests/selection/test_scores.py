@@ -40,7 +40,7 @@ def test_neither_units_nor_equal_weights_change_a_family_with_a_scale(family, cr
     X, y = table(family, seed)
     plain = hghs(family, criterion=criterion, alpha=0.002).fit(X, y)
     assert plain.selected_features_ == ["a", "b"]
-    unit, weight = [(1000, 365), (1e-4, 0.01), (7.3, 0.49), (3e6, 2)][seed]
+    unit, weight = [(1000, 365), (1e-4, 0.01), (7.3, 0.49), (3e6, 2), (40, 9)][seed]
     for other in (
         hghs(family, criterion=criterion, alpha=0.002).fit(X, y * unit),
         hghs(family, criterion=criterion, alpha=0.002).fit(X, y, np.full(len(y), weight)),

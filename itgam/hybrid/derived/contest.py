@@ -11,7 +11,7 @@ from itgam.gam.table import Subset
 from itgam.hybrid.derived.reasons import reason_for
 from itgam.hybrid.derived.sample import LEAST_GAIN, Proposal
 from itgam.selection.fitter import Fitter
-from itgam.selection.scorer import Candidate, Rules, Scorer, minus
+from itgam.selection.scorer import Candidate, Rules, Scorer, minus, plus
 from itgam.selection.search.guided import Guide
 
 # Of the χ² by which a pair must lead in AIC: about what it has more than one curve. The others have 1.
@@ -32,11 +32,7 @@ class Contest:
         barred: set[int] = set()
         best = self._best(barred, [(j,) for j in self._proposals])
         while True:
-            rivals = {
-                j: self._best(barred | self._barred_with(j, best), [minus(best.subset, j)])
-                for j in best.subset
-                if j in self._proposals
-            }
+            rivals = {j: self._rival(j, best, barred) for j in best.subset if j in self._proposals}
             if not any(rival.score > best.score + 1e-12 for rival in rivals.values()):
                 if not (unearned := [j for j in rivals if not self._is_earned(j, best, rivals[j])]):
                     break
@@ -48,6 +44,15 @@ class Contest:
             self._proposals[j].source.name: reason_for(self._proposals[j], paired, scorer, best, rival)
             for j, rival in rivals.items()
         }
+
+    def _rival(self, j: int, best: Candidate, barred: set[int]) -> Candidate:
+        """The best model without a feature."""
+        barred, without = barred | self._barred_with(j, best), minus(best.subset, j)
+        # A forecast may miss that a ratio can take a pair's place, so those models are fitted in any case.
+        self._fitter.fit(
+            plus(without, i) for i in self._proposals if i not in barred and i not in best.subset
+        )
+        return self._best(barred, [without])
 
     def _barred_with(self, j: int, best: Candidate) -> set[int]:
         """A feature, and the unselected ones that could take its turn. A pair must also beat its ratio."""
