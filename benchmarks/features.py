@@ -1,4 +1,4 @@
-"""Time and peak memory of every public feature: ``python -m benchmarks.features [table ...]``."""
+"""Time and peak memory of every public feature: ``python -m benchmarks.features [--rivals] [table ...]``."""
 
 import io
 import json
@@ -35,7 +35,7 @@ def odd_digits() -> tuple[pd.DataFrame, pd.Series]:
 
 
 TABLES = {
-    "small": partial(simulate, 500, 8, seed=2),
+    "small": partial(simulate, 2000, 20, seed=2),
     "usual": partial(simulate, 20_000, 20, seed=2),
     "long": partial(simulate, 200_000, 20, seed=2),
     "wide": partial(simulate, 20_000, 200, seed=2),
@@ -65,11 +65,33 @@ def estimator_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) ->
         lambda: selector_for(family, interactions=True, verbose=False).fit(X, y),
     )
     yield "`to_formula`", model.to_formula
+    yield "`contrasts`", model.contrasts
+    yield "`reasons`", lambda: model.reasons(X, 3)
+    yield "`export` to SQL", lambda: model.export("sql")
     yield "Five plots", plots
     yield "`save`", lambda: model.save(folder / "model.itgam")
     yield "`load`", lambda: itgam.load(folder / "model.itgam")
     yield "SymTree fit", lambda: formula.fit(X, y)
     yield "SymTree `predict`", lambda: formula.predict(X)
+
+
+def other_model_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) -> Steps:
+    """Other targets and terms, on the first six columns."""
+    rng, six, (a, b) = np.random.default_rng(0), X.iloc[:, :6], X.columns[[2, 4]]
+    z = (y - y.mean()) / y.std() + rng.normal(0, 0.1, len(y))
+    times = pd.DataFrame({"time": rng.exponential(np.exp(-z)), "event": rng.random(len(y)) < 0.7})
+
+    def fit(family: str, target: object, table: pd.DataFrame = six, **settings: object) -> None:
+        selector_for(family, verbose=False, **settings).fit(table, target)
+
+    grouped = six.assign(group=rng.integers(0, 50, len(y)))
+    yield "`SymTreeClassifier` fit", lambda: itgam.SymTreeClassifier(verbose=False).fit(X, z > 0)
+    yield "HGHS on 6 columns: two classes", partial(fit, "binomial", z > 0)
+    yield "With 50 groups", partial(fit, "gaussian", z, grouped, groups="group")
+    yield "With a pair", partial(fit, "gaussian", z, pairs=[(a, b)])
+    yield "With a monotone curve", partial(fit, "gaussian", z, kinds={a: "increasing"})
+    yield "Three classes", partial(fit, "multinomial", pd.qcut(z, 3, labels=False))
+    yield "Survival", partial(fit, "cox", times)
 
 
 def rival_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) -> Steps:
@@ -86,9 +108,11 @@ def command_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) -> S
         "itgam --help",
         "itgam select t.csv --target y",
         "itgam select t.csv --target y --out s",
+        "itgam fit t.csv --target y",
         "itgam formula t.csv --target y --out f",
         "itgam compare t.csv --target y --test t.csv --methods mrmr,tree",
-        "itgam predict f t.csv",
+        "itgam predict s t.csv --reasons 3",
+        "itgam export s --to excel --out s.xlsx",
     ):
         command = [sys.executable, *(["-c", line] if line.startswith("import") else ["-m", *line.split()])]
         yield f"`{line}`", partial(subprocess.run, command, cwd=folder, check=True, capture_output=True)
@@ -109,11 +133,11 @@ def cost_of(step: Callable[[], object], with_this_process: bool) -> str:
     return f"{cost.seconds:.{2 if cost.seconds < 1 else 1}f} ({cost.peak_gb:.1f})"
 
 
-def costs(table: str) -> dict[str, str]:
+def costs(table: str, has_rivals: bool) -> dict[str, str]:
     X, y = TABLES[table]()
     cells = {"Rows × features": "{:,} × {}".format(*X.shape)}
     with TemporaryDirectory() as folder:
-        for steps in (estimator_steps, rival_steps, command_steps):
+        for steps in (estimator_steps, other_model_steps, *[rival_steps] * has_rivals, command_steps):
             for name, step in steps(X, y, "binomial" if y.nunique() == 2 else "gaussian", Path(folder)):
                 cells[name] = cost_of(step, with_this_process=steps is not command_steps)
                 print(table, name, cells[name], file=sys.stderr)
@@ -122,11 +146,11 @@ def costs(table: str) -> dict[str, str]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    if sys.argv[1:2] == ["--json"]:
-        print(json.dumps(costs(sys.argv[2])))
+    flags = [argument for argument in sys.argv[1:] if argument.startswith("--")]
+    names = [argument for argument in sys.argv[1:] if argument not in flags]
+    if "--json" in flags:
+        print(json.dumps(costs(names[0], "--rivals" in flags)))
     else:  # each table has a process of its own, so that it inherits no memory
-        itself = [sys.executable, "-m", "benchmarks.features", "--json"]
-        columns = {
-            name: json.loads(subprocess.check_output([*itself, name])) for name in sys.argv[1:] or TABLES
-        }
+        itself = [sys.executable, "-m", "benchmarks.features", "--json", *flags]
+        columns = {name: json.loads(subprocess.check_output([*itself, name])) for name in names or TABLES}
         print(as_markdown(pd.DataFrame(columns).rename_axis("step")))
