@@ -33,7 +33,7 @@ class Contest:
         best = self._best(barred, [(j,) for j in self._proposals])
         while True:
             rivals = {j: self._rival(j, best, barred) for j in best.subset if j in self._proposals}
-            if not any(rival.score > best.score + 1e-12 for rival in rivals.values()):
+            if not any(rival.admissible and rival.score > best.score + 1e-12 for rival in rivals.values()):
                 if not (unearned := [j for j in rivals if not self._is_earned(j, best, rivals[j])]):
                     break
                 barred |= self._barred_with(max(unearned, key=lambda j: rivals[j].score), best)
