@@ -61,7 +61,8 @@ def cluster(tmp_path):
 
 
 def test_two_workers_one_of_them_late_give_the_local_answer(cluster, monkeypatch):
-    expected, fit = HGHSRegressor().fit(X, y), Fitter.fit
+    # The default search makes so few and such short fits that one worker may well take them all.
+    expected, fit = HGHSRegressor(search="dissertation").fit(X, y), Fitter.fit
 
     def join_then_fit(self, subsets):
         if len(self.fits) == 1 and len(cluster.processes) == 2:
@@ -70,7 +71,7 @@ def test_two_workers_one_of_them_late_give_the_local_answer(cluster, monkeypatch
 
     cluster.add_worker()
     monkeypatch.setattr(Fitter, "fit", join_then_fit)
-    model = HGHSRegressor(client=cluster.address).fit(X, y)
+    model = HGHSRegressor(search="dissertation", client=cluster.address).fit(X, y)
     assert model.candidates_.score.tolist() == pytest.approx(expected.candidates_.score.tolist(), abs=1e-9)
     assert (model.selected_features_, model.certified_) == (expected.selected_features_, True)
     done = cluster.client.run(lambda dask_worker: dask_worker.state.executed_count)
