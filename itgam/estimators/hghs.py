@@ -26,7 +26,6 @@ from itgam.estimators.workers import pool_of
 from itgam.gam.design import Design
 from itgam.gam.families import get_family
 from itgam.gam.wording import model_contrasts, model_fit, model_notes, model_title
-from itgam.hybrid.derived.selection import Derivation, with_derived_features
 from itgam.progress import progress_bar
 from itgam.schema import stored
 from itgam.selection.checkpoint import Checkpoint
@@ -86,12 +85,15 @@ class _HGHS(SelectorMixin, BaseGAM):
             pool = stack.enter_context(pool_of(self))
             bar = stack.enter_context(progress_bar(self.verbose, "Selecting features", "fits"))
             fitter = Fitter(Design(training.table, self.max_k), pool, checkpoint, bar.update)
-            searched, derived = None, Derivation(training, rules, 0, {})
+            reasons: dict[str, str] = {}
+            searched, n_tried = None, 0
             if self.interactions:
+                from itgam.hybrid.derived.selection import with_derived_features
+
                 additive = select(fitter, rules, replace(plan, search="guided", certify=False))
                 derived = with_derived_features(fitter, training, rules, self.alpha, plan.seed)
+                training, rules, n_tried, reasons = derived
                 searched = additive.history if plan.search == "guided" else None
-            training, rules, n_tried, reasons = derived
             best, certificate, history = select(fitter, rules, plan, fitter.anticipate_details, searched)
             has_price = training.table.is_adaptive and rules.max_concurvity < 1 and not best.fit.failure
             price = price_of_limit(fitter, rules, best) if has_price else None

@@ -12,10 +12,8 @@ from itgam.gam.families.distributions import counts
 from itgam.gam.families.links import LOG
 from itgam.gam.families.poisson import COUNTS, is_count, off_zero
 
-_LOG_THETAS = (
-    -10,
-    12,
-)  # at the upper end the counts are Poisson, and beyond it the score is lost to rounding
+# At the upper end the counts are Poisson, and beyond it the score is lost to rounding.
+_LOG_THETAS = (-10, 12)
 
 
 class NegativeBinomial(Family):

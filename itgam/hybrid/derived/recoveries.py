@@ -1,6 +1,7 @@
 """Find features that win back what the concurvity limit loses when it keeps related columns apart."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -23,6 +24,7 @@ class Recoveries:
     def __init__(self, sample: Sample, is_apart: Bools, limit: float) -> None:
         self._sample, self._limit, self._quantities = sample, limit, sample.quantities
         self._places = {j: position for position, j in enumerate(self._quantities)}
+        self._lines = cache(self._centred_columns)
         self.pairs = [
             (i, j)
             for i, j in combinations(sorted(self._quantities), 2)
@@ -62,7 +64,7 @@ class Recoveries:
                 gains = np.maximum(gains, (moments[a] + sign * moments[b]) ** 2 / sizes * applies)
         return [pairs[position] for position in np.argsort(-gains, kind="stable")[:_TESTED]]
 
-    def _lines(self, takes_logs: bool) -> Floats:
+    def _centred_columns(self, takes_logs: bool) -> Floats:
         lines = []
         for quantity in self._quantities.values():
             x = quantity.values

@@ -1,6 +1,7 @@
 """The rows on which derived features are tried, and the additive fit that they are to improve."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,12 +53,8 @@ class Sample:
     def __init__(self, design: Design, additive: Fit, null: Fit, columns: Mapping[int, Column]) -> None:
         table, rows = design.table, slice(_MOST_ROWS)
         eta, residuals, weights = working_problem(design, additive)
-        self.design, self.additive, self.columns, self.root = (
-            design,
-            additive,
-            columns,
-            np.sqrt(weights[rows, None]),
-        )
+        self.design, self.additive, self.columns = design, additive, columns
+        self.root = np.sqrt(weights[rows, None])
         self.n_rows = len(self.root)
         self.least_gain = LEAST_GAIN * null.deviance * self.n_rows / table.n_rows
         self.n_waves = int(np.clip(np.sqrt(self.n_rows * table.family.worth_of_row(table.y)) / 3, *_WAVES))
@@ -71,6 +68,7 @@ class Sample:
         response = (eta - table.offset + residuals)[rows]
         self._response = (response - np.average(response, weights=weights[rows])) * self.root[:, 0]
         self._values = {quantity.column.name: quantity.values for quantity in self.quantities.values()}
+        self.forms = cache(self._forms)
         self._ranks: dict[Arithmetic, Floats] = {}
         self._curves: dict[Arithmetic, Floats] = {}
 
@@ -84,7 +82,7 @@ class Sample:
         blocks = {_INTERCEPT: self.root} | self.effects(features)
         return Trials(self._response, blocks, self.design.table.family.has_scale)
 
-    def forms(self, pair: tuple[int, int]) -> list[Arithmetic]:
+    def _forms(self, pair: tuple[int, int]) -> list[Arithmetic]:
         """The ways to join two features. Of a ratio and its inverse, the one with the straighter effect."""
         if not self.quantities.keys() >= set(pair):
             return []
@@ -107,9 +105,8 @@ class Sample:
 
     def _is_a_third_column(self, form: Arithmetic, pair: tuple[int, int]) -> bool:
         """Whether the table already has it, as it may have both a total and a rate."""
-        is_sum = (
-            isinstance(form, ColumnSum) and not form.subtracted
-        )  # which is like all that measure the same
+        # A sum is exempt, since it is like every column that measures the same.
+        is_sum = isinstance(form, ColumnSum) and not form.subtracted
         return not is_sum and any(self.likeness(form, j) > _SAME for j in self.quantities if j not in pair)
 
     def best_forms(self, pair: tuple[int, int], outcomes: Mapping[Arithmetic, Outcome]) -> list[Arithmetic]:
