@@ -1,7 +1,7 @@
 # One GAM from its cross-products, by the routines that bam(discrete = TRUE) and summary() use.
 
 # The columns are such that each penalty is a row of `diagonals`. Penalties with the same `block` overlap, and
-# any other is 1 wherever it is not 0. Column i belongs to term `term[i]`, and the intercept to term 0.
+# any other is 1 wherever it is not 0. Column i belongs to term `term[i]`, and any intercept to term 0.
 # `rho` has the log smoothing parameters to start from. `scale` is a start too, if `is_estimated`.
 fit_reduced <- function(gram, moments, total, n, diagonals, block, term, rho, scale, is_estimated, most_steps,
                         tolerance) {
@@ -52,6 +52,6 @@ fit_reduced <- function(gram, moments, total, n, diagonals, block, term, rho, sc
       Ve = scale * influence[own, , drop = FALSE] %*% V[, own], scale.estimated = is_estimated, df.residual = spare
     )), 1)$pval
   }, 0)
-  list(coefficients = b, covariance = scale * V, edf = edf, scale = scale, p_values = p_values,
-       slopes = slopes, hessian = as.numeric(fit$hess))
+  list(coefficients = b, covariance = scale * V, edf = edf, test_edf = test_edf, scale = scale,
+       p_values = p_values, slopes = slopes, hessian = as.numeric(fit$hess))
 }

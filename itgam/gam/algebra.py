@@ -117,6 +117,11 @@ def cross_products(blocks: list[Floats], response: Floats, weights: Floats) -> F
     return products
 
 
+def weighted_gram(X: Floats, weights: Floats) -> Floats:
+    """X′WX, for weights that are not negative."""
+    return cross_products([X], weights, weights)[1:-1, 1:-1]
+
+
 def spans(widths: list[int], start: int = 0) -> list[slice]:
     """Where blocks of these widths lie when they are side by side."""
     return [slice(*pair) for pair in pairwise(accumulate(widths, initial=start))]

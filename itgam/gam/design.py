@@ -14,7 +14,7 @@ from itgam.gam.adaptive.leaks import settles_outcome
 from itgam.gam.adaptive.probes import Probes
 from itgam.gam.algebra import spans
 from itgam.gam.basis import Basis
-from itgam.gam.natural import Natural, natural
+from itgam.gam.reduced.natural import Natural, natural
 from itgam.gam.table import Feature, Table
 
 _MANY_VALUES = 1000  # from here, building a basis costs more than a fit

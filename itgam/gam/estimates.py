@@ -1,14 +1,14 @@
 """What one fit by mgcv gives."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.errors import FitError
 from itgam.gam.design import Design
-
-_LEAST_EDF = 1e-3  # a smoothing parameter on its way to infinity stops well below this
+from itgam.gam.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,52 @@ class Estimates:
     finish: Callable[[], "Estimates"] | None = None
     is_exact: bool = True
 
+    @classmethod
+    def at(
+        cls,
+        design: Design,
+        ks: Mapping[int, int],
+        coefficients: Floats,
+        covariance: Floats,
+        edf: Floats,
+        scale: float,
+        shape: Floats,
+    ) -> "Estimates":
+        """A fit with what follows from its coefficients, as yet without tests."""
+        table, family, eta = design.table, design.table.family, linear_predictor(design, ks, coefficients)
+        deviances = family.deviances(table.y, eta, table.weights, shape)
+        if not np.isfinite(coefficients.sum() + covariance.sum() + deviances.sum()):
+            raise FitError("the estimates are not finite")
+        return cls(
+            coefficients=coefficients,
+            covariance=covariance,
+            wider_covariance=covariance,
+            edf=edf,
+            p_values=np.full(len(ks), np.nan),
+            linear_predictor=eta,
+            residuals=family.deviance_residuals(table.y, eta, table.weights, shape, deviances),
+            deviance=max(float(deviances.sum()), 0.0),
+            r_squared=np.nan,
+            scale=scale,
+            shape=shape,
+            method=family.fitters[0],
+            warnings=[],
+            smoothing=np.empty(0),
+            has_converged=True,
+        )
+
+    def with_r_squared(self, table: Table) -> "Estimates":
+        """With the ``r.sq`` of mgcv's summary, if the family has one."""
+        if not table.family.has_mean:
+            return self
+        y, root, n = table.y, np.sqrt(table.weights), table.n_rows
+        errors, deviations = (
+            y - table.family.link.inverse(self.linear_predictor),
+            y - np.average(y, weights=table.weights),
+        )
+        share = np.var(root * errors) / np.var(root * deviations)
+        return replace(self, r_squared=float(1 - share * (n - 1) / (n - self.edf.sum())))
+
     def finished(self) -> "Estimates":
         return self.finish() if self.finish else self
 
@@ -62,9 +108,3 @@ def linear_predictor(design: Design, ks: Mapping[int, int], coefficients: Floats
     for (j, k), span in zip(ks.items(), design.spans(ks), strict=True):
         eta += design.effect(j, k, coefficients[span])
     return eta
-
-
-def with_flat_terms(p_values: Floats, edf: Floats, spans: list[slice]) -> Floats:
-    """A term that is shrunk to nothing, or would go against its direction, makes mgcv's test 0 / 0."""
-    is_flat = np.array([edf[span].sum() < _LEAST_EDF for span in spans], dtype=bool)
-    return np.where(is_flat & np.isnan(p_values), 1.0, p_values)

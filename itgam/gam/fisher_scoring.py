@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from itgam.arrays import Floats
+from itgam.gam.algebra import side_by_side
 from itgam.gam.families.base import NO_SHAPE, Family
 
 _MOST_STEPS = 50  # twice R's default for glm
@@ -27,14 +28,38 @@ class Target(NamedTuple):
 
     def deviances(self, eta: Floats) -> Floats:
         """Each row's deviance. Here and below, `eta` is without the offset."""
-        return self.family.deviances(self.y, self.offset + eta, self.prior_weights, self.shape)
+        return self.family.deviances(*self._at(eta))
+
+    def misfit(self, eta: Floats) -> float:
+        return self.family.misfit(*self._at(eta))
 
     def linearise(self, eta: Floats) -> tuple[Floats, Floats]:
         """The working residuals and weights."""
-        return self.family.linearise(self.y, self.offset + eta, self.prior_weights, self.shape)
+        return self.family.linearise(*self._at(eta))
 
-    def at_likeliest_shape(self, eta: Floats) -> "Target":
-        return self._replace(shape=self.family.likeliest_shape(self.y, self.offset + eta, self.prior_weights))
+    def at_likelier_shape(self, eta: Floats) -> "Target":
+        return self._replace(shape=self.family.likelier_shape(*self._at(eta)))
+
+    def expansion(self, blocks: list[Floats], eta: Floats) -> tuple[Floats, Floats, float]:
+        """G, m and c such that a coupled family's deviance is near c − 2β′m + β′Gβ, around η.
+
+        β is for a column of ones and the blocks of columns, in one linear predictor after another.
+        """
+        y, full, weights, _ = self._at(eta)
+        count, (residuals, working_weights) = self.family.n_predictors, self.linearise(eta)
+        # η's own columns come last, so that one product gives the information about them too.
+        X = side_by_side([np.ones((len(y), 1)), *blocks, eta.reshape(-1, count)], len(y))
+        places = np.arange(count * X.shape[1]).reshape(count, -1)
+        wanted, own = places[:, :-count].ravel(), places[:, -count:].diagonal()
+        information = self.family.information(y, full, weights, X)
+        score = ((working_weights * residuals).T @ X).ravel()
+        moments = score + information[:, own].sum(axis=1)
+        total = self.deviances(eta).sum() + score[own].sum() + moments[own].sum()
+        return information[np.ix_(wanted, wanted)], moments[wanted], float(total)
+
+    def _at(self, eta: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The arguments of the family's methods."""
+        return self.y, (eta.T + self.offset).T, self.prior_weights, self.shape
 
     def mean_intercept(self) -> float:
         """The link of the mean, less the mean offset. It is finite even if a fold has one class."""

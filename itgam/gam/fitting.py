@@ -17,6 +17,7 @@ from itgam.gam.design import Design
 from itgam.gam.estimates import Estimates, linear_predictor
 from itgam.gam.mgcv import Call
 from itgam.gam.random_effects import integration_cost
+from itgam.gam.reduced.draft import is_reduced
 from itgam.gam.table import Subset, Table
 
 
@@ -92,12 +93,6 @@ def fit_job(table: Table, subset: Subset, *args: Any, task: str = "fit") -> Job:
     """The job of fitting `subset`, named for the dashboard."""
     label = f"{task}: {' + '.join(table.names(subset)) or 'intercept'}"
     return Job(label, (subset, *args), forecast_seconds(table, subset))
-
-
-def is_reduced(table: Table, subset: Subset) -> bool:
-    """Whether a subset is fitted from its cross-products. See `itgam.gam.reduced`."""
-    is_constrained = any(table.features[j].kind.direction for j in subset)
-    return table.is_adaptive and table.family.is_reducible and not is_constrained
 
 
 def forecast_seconds(table: Table, subset: Subset) -> float:
@@ -203,7 +198,7 @@ class Attempts:
         design, key = self._design, tuple(ks.values())
         if key not in self._made and design.table.is_adaptive:
             last = next(reversed(self._made.values()), None)
-            self._made[key] = guarded_fit(design, ks, last[0].linear_predictor if last else None)
+            self._made[key] = guarded_fit(design, ks, last[0] if last else None)
         elif key not in self._made:
             self._made[key] = Call(design, ks).fit(self._select), []
         return self._made[key]

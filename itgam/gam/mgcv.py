@@ -1,6 +1,7 @@
 """One call of mgcv, at given basis sizes. This runs on a worker."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +12,10 @@ from itgam.errors import FitError
 from itgam.gam.algebra import side_by_side
 from itgam.gam.basis import Penalty
 from itgam.gam.design import Design
-from itgam.gam.estimates import Estimates, linear_predictor, with_flat_terms
+from itgam.gam.estimates import Estimates, linear_predictor
 from itgam.gam.families.base import NO_SHAPE
 from itgam.gam.families.units import Units
-from itgam.gam.fisher_scoring import Target
-from itgam.gam.joint_tests import joint_p_value
-from itgam.gam.reduced import draft
+from itgam.gam.joint_tests import with_tests
 from itgam.rbridge import session
 
 _WIDE = 80  # coefficients: from here, Cholesky saves more time than checking the condition costs
@@ -29,7 +28,6 @@ class Call:
     """A model that is ready for mgcv. With `softened_at`, a shape, its target is moved off its boundary.
 
     `ridges` gives some terms a normal prior on their effect over the rows, with this standard deviation.
-    `start` is a guess at η, for a draft.
     """
 
     def __init__(
@@ -38,14 +36,13 @@ class Call:
         ks: Mapping[int, int],
         softened_at: Floats | None = None,
         ridges: Mapping[int, float] | None = None,
-        start: Floats | None = None,
     ) -> None:
-        self._softened_at, self._ridges, self._start = softened_at, ridges or {}, start
-        self._design, self._ks, self._table = design, dict(ks), design.table
+        self.softened_at, self.ridges = softened_at, ridges or {}
+        self.design, self.ks, self._table = design, dict(ks), design.table
 
     @cached_property
     def _terms(self) -> list[dict[str, Any]]:
-        return [_term(self._design, j, k, self._ridges.get(j)) for j, k in self._ks.items()]
+        return [_term(self.design, j, k, self.ridges.get(j)) for j, k in self.ks.items()]
 
     @cached_property
     def _order(self) -> Ints:
@@ -59,23 +56,9 @@ class Call:
     @property
     def fitters(self) -> list[str]:
         """The functions of mgcv that can fit it, the quickest first. bam cannot fit an intercept alone."""
-        if any(self._design.basis(j, k).n_nonnegative for j, k in self._ks.items()):
+        if self._table.is_constrained(self.ks):
             return ["scasm"]
-        return [fitter for fitter in self._table.family.fitters if self._ks or fitter != "bam"]
-
-    def draft(self) -> Estimates:
-        """A start for bam's fit from the cross-products alone."""
-        table, shape = self._table, self._softened_at
-        if not table.family.is_reducible or self.fitters == ["scasm"] or self._ridges:
-            raise FitError("this model needs its rows")
-        target = Target(
-            table.family, table.y, table.weights, table.offset, np.ones(len(table.family.shape_names))
-        )
-        if shape is not None:
-            target = target._replace(
-                y=table.family.softened_arguments(table.y, table.weights, shape)["y"], shape=shape
-            )
-        return draft(self._design, self._ks, target, is_softened=shape is not None, start=self._start)
+        return [fitter for fitter in self._table.family.fitters if self.ks or fitter != "bam"]
 
     def fit(self, select: bool = False) -> Estimates:
         """Fit it with the first of the family's fitters that succeeds. `select` is mgcv's double penalty."""
@@ -100,6 +83,34 @@ class Call:
                 return estimates
             raise
         return self._run_at_least_scale(fitter, **options) if self._is_exact(estimates) else estimates
+
+    def fit_stand_ins(
+        self, rows: Floats, level: float, unit: float, scale: float, shape: Floats
+    ) -> Estimates:
+        """scasm's fit of a working problem, in which the table's rows have a mean weight and a scale of 1.
+
+        `rows` stand for those. They have the terms' orthonormal columns, and then (response − level) / unit.
+        """
+        design, count = self.design, len(rows)
+        terms = [
+            term | {"X": rows[:, span.start - 1 : span.stop - 1] @ design.block(j, k).loadings}
+            for term, (j, k), span in zip(self._terms, self.ks.items(), design.spans(self.ks), strict=True)
+        ]
+        result = session.call(
+            "fit_gam",
+            terms=[terms[i] for i in self._order],
+            y=rows[:, -1],
+            weights=np.full(count, self._table.n_rows / count),
+            offset=np.zeros(count),
+            family="gaussian()",
+            n_predictors=1,
+            fitter="scasm",
+            options={"scale": 1},
+        )
+        coefficients, covariance, wider, edf = self._unpacked(result, Units(stretch=unit, shift=level))
+        fit = Estimates.at(design, self.ks, coefficients, covariance, edf, scale, shape)
+        fit = replace(fit, wider_covariance=wider, method="scasm", warnings=result["warnings"])
+        return self._tested(fit, result)
 
     def _without_coefficients(self, fitter: str) -> Estimates:
         """The model that has only its offset, which leaves mgcv nothing to fit."""
@@ -151,7 +162,7 @@ class Call:
             rows = np.repeat(np.arange(table.n_rows), weights.astype(int))
             terms, firsts = [t | {"X": t["X"][rows]} for t in terms], np.unique(rows, return_index=True)[1]
             y, weights, offset = y[rows], np.ones(len(rows)), offset[rows]
-        if self._ridges:
+        if self.ridges:
             given = np.concatenate([term["sp"] for term in terms if "sp" in term])
             options = {"sp": np.tile(given, table.family.n_predictors)} | options
         # Fellner-Schall updates need no fourth derivatives, and halve the time. They cannot hold an sp fixed.
@@ -162,10 +173,10 @@ class Call:
             and any("S" in t for t in terms)
         ):
             options = {"optimizer": "efs"} | options
-        if self._softened_at is None:
+        if self.softened_at is None:
             arguments = table.family.r_arguments(y, weights)
         else:
-            arguments = table.family.softened_arguments(y, weights, self._softened_at)
+            arguments = table.family.softened_arguments(y, weights, self.softened_at)
         options |= arguments.pop("options", {})
         result = session.call(
             "fit_gam",
@@ -179,16 +190,16 @@ class Call:
         result["residuals"] = result["residuals"][firsts]
         with np.errstate(all="ignore"):
             estimates = self._read(result, fitter)
-        if not np.isfinite([*estimates.coefficients.flat, *estimates.edf.flat, estimates.deviance]).all():
-            raise FitError("mgcv's estimates are not finite")
-        return estimates
+            if not np.isfinite([*estimates.coefficients.flat, *estimates.edf.flat, estimates.deviance]).all():
+                raise FitError("mgcv's estimates are not finite")
+            return self._tested(estimates, result)
 
     def _bam_options(self) -> dict[str, Any]:
         """How bam is to reduce the rows to a triangle. That changes the result only by rounding.
 
         On a wide model Cholesky takes half the time of QR. It squares the condition number, though.
         """
-        table, width = self._table, self._design.width(self._ks)
+        table, width = self._table, self.design.width(self.ks)
         if width < _WIDE or table.n_rows < 10 * width:
             return {"method": "fREML", "chunk.size": 20_000}
         columns = side_by_side(
@@ -200,22 +211,9 @@ class Call:
         return {"method": "fREML", "chunk.size": max(5000, 4 * width), "use.chol": is_safe}
 
     def _read(self, result: dict[str, Any], fitter: str) -> Estimates:
-        design, table, units, family = self._design, self._table, self._units, self._table.family
-        width, places = design.width(self._ks), self._places()
-        size = width * family.n_predictors
-        coefficients: Floats = np.zeros(size)
-        edf, (covariance, wider) = np.zeros_like(coefficients), np.zeros((2, size, size))
-        coefficients[places], edf[places] = result["coefficients"] * units.stretch, result["edf"]
-        covariance[np.ix_(places, places)] = result["covariance"] * units.stretch**2
-        wider[np.ix_(places, places)] = result["wider_covariance"] * units.stretch**2
-        if family.n_predictors > 1:
-            coefficients, edf = coefficients.reshape(-1, width).T, edf.reshape(-1, width).T
-        coefficients[0] += units.shift
-        for (j, k), span in zip(self._ks.items(), design.spans(self._ks), strict=True):
-            if j in self._ridges:  # a ridge only keeps an effect finite, and earns it no discount
-                shortfall = design.basis(j, k).n_unpenalised() - edf[span].sum(axis=0)
-                edf[span] += np.maximum(shortfall, 0) / len(edf[span])
-        eta, shape = linear_predictor(design, self._ks, coefficients), result["shape"] * units.shape
+        design, table, units, family = self.design, self._table, self._units, self._table.family
+        coefficients, covariance, wider, edf = self._unpacked(result, units)
+        eta, shape = linear_predictor(design, self.ks, coefficients), result["shape"] * units.shape
         scale = result["scale"].item()
         if family.has_scale:
             scale *= units.weight
@@ -226,7 +224,7 @@ class Call:
             covariance,
             wider,
             edf,
-            self._p_values(result, coefficients, edf),
+            np.full(len(self.ks), np.nan),
             eta,
             result["residuals"] * units.stretch,
             max(family.deviance(table.y, eta, table.weights, shape), 0.0),
@@ -239,33 +237,39 @@ class Call:
             bool(result["converged"].item()),
         )
 
+    def _unpacked(self, result: dict[str, Any], units: Units) -> tuple[Floats, Floats, Floats, Floats]:
+        """The coefficients, their two covariance matrices and their edf."""
+        design, places = self.design, np.ix_(self._places, self._places)
+        coefficients, edf = self._ours(result["coefficients"] * units.stretch), self._ours(result["edf"])
+        coefficients[0] += units.shift
+        covariance, wider = np.zeros((2, coefficients.size, coefficients.size))
+        covariance[places] = result["covariance"] * units.stretch**2
+        wider[places] = result["wider_covariance"] * units.stretch**2
+        for (j, k), span in zip(self.ks.items(), design.spans(self.ks), strict=True):
+            if j in self.ridges:  # a ridge only keeps an effect finite, and earns it no discount
+                shortfall = design.basis(j, k).n_unpenalised() - edf[span].sum(axis=0)
+                edf[span] += np.maximum(shortfall, 0) / len(edf[span])
+        return coefficients, covariance, wider, edf
+
+    def _ours(self, values: Floats) -> Floats:
+        """A value for each of mgcv's coefficients, laid out as `Estimates` has them."""
+        count = self._table.family.n_predictors
+        ours = np.zeros(self.design.width(self.ks) * count)
+        ours[self._places] = values
+        return ours if count == 1 else ours.reshape(count, -1).T
+
+    @cached_property
     def _places(self) -> Ints:
         """Where each of mgcv's coefficients belongs among ours."""
-        family, positions = self._table.family, self._design.spans(self._ks)
+        family, positions = self._table.family, self.design.spans(self.ks)
         own = np.r_[0, *(positions[i] for i in self._order)][not family.has_intercept :]
-        return (own + self._design.width(self._ks) * np.arange(family.n_predictors)[:, None]).ravel()
+        return (own + self.design.width(self.ks) * np.arange(family.n_predictors)[:, None]).ravel()
 
-    def _p_values(self, result: dict[str, Any], coefficients: Floats, edf: Floats) -> Floats:
-        """Each term's, over all the predictors."""
-        design, count, width = self._design, self._table.family.n_predictors, len(coefficients)
+    def _tested(self, fit: Estimates, result: dict[str, Any]) -> Estimates:
+        count = self._table.family.n_predictors
         tests = np.hstack([result[kind].reshape(count, -1) for kind in ("parametric_p", "penalised_p")])
-        p_values = np.minimum(count * tests.min(axis=0), 1)[np.argsort(self._order)]
-        p_values = with_flat_terms(p_values, edf, design.spans(self._ks))
-        if count == 1:
-            return p_values
-        ours = np.argsort(self._places())
-        edfs, covariance = result["test_edf"][ours], result["covariance"][np.ix_(ours, ours)]
-        for i, ((j, k), span) in enumerate(zip(self._ks.items(), design.spans(self._ks), strict=True)):
-            # Wald's test is wrong for a random effect, so mgcv's own tests stay, joined by Bonferroni's rule.
-            if design.basis(j, k).n_unpenalised():
-                own = np.arange(count * width).reshape(count, width)[:, span]
-                p_values[i] = joint_p_value(
-                    design.block(j, k).loadings,
-                    coefficients[span],
-                    covariance[np.ix_(own.ravel(), own.ravel())],
-                    edfs[own].sum(axis=1),
-                )
-        return p_values
+        test_edf = self._ours(result["test_edf"]) if count > 1 else fit.edf
+        return with_tests(self.design, self.ks, fit, tests[:, np.argsort(self._order)], test_edf)
 
 
 def _term(design: Design, j: int, k: int, ridge: float | None) -> dict[str, Any]:

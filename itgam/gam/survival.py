@@ -1,14 +1,24 @@
 """Sums over risk sets, and what a Cox model keeps of them: its baseline hazard and a test of its premise."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import chdtrc
 
-from itgam.arrays import Floats
+from itgam.arrays import Floats, Ints
+from itgam.gam.algebra import weighted_gram
 from itgam.schema import stored
 
 _LEAST_LOG_RISK = -600  # below the largest, so that no risk set sums to zero
+
+
+@lru_cache(maxsize=1)  # each step of a fit asks again, and sorting takes most of that step's time
+def _timeline(time_bytes: bytes, event_bytes: bytes) -> tuple[Floats, Ints]:
+    """The distinct times of events, and how many of them each row is at risk at."""
+    time = np.frombuffer(time_bytes)
+    times = np.unique(time[np.frombuffer(event_bytes, bool)])
+    return times, np.searchsorted(times, time, side="right")
 
 
 class RiskSets:
@@ -24,10 +34,8 @@ class RiskSets:
 
     def __init__(self, y: Floats, eta: Floats, weights: Floats) -> None:
         self.events, self._weights = weights * y[:, 1], weights
-        self.times, self.last_time = np.unique(y[self.events > 0, 0]), float(y[:, 0].max())
-        self._n_sets = np.searchsorted(self.times, y[:, 0], side="right")  # that each row is in
-        self._order = np.argsort(-self._n_sets, kind="stable")
-        self._last = np.searchsorted(-self._n_sets[self._order], -np.arange(len(self.times))) - 1
+        self.times, self._n_sets = _timeline(y[:, 0].astype(float).tobytes(), (self.events > 0).tobytes())
+        self.last_time = float(y[:, 0].max())
         self._level = eta[weights > 0].max(initial=-np.inf)
         self._eta = (eta - self._level).clip(_LEAST_LOG_RISK, 0)
         self._risks = weights * np.exp(self._eta)
@@ -45,12 +53,14 @@ class RiskSets:
 
     def means(self, X: Floats) -> Floats:
         """The mean of each column in each risk set."""
-        return self._sums(X * self._risks[:, None]) / self._totals[:, None]
+        sums = [self._sums(column * self._risks) for column in X.T]
+        return (np.reshape(sums, (len(sums), len(self.times))) / self._totals).T
 
     def information(self, X: Floats, factors: Floats | float = 1.0) -> Floats:
         """The covariance of the columns within the risk set, summed over the events times their factors."""
-        means = self.means(X)
-        return (X.T * self.expected(factors)) @ X - (means.T * (factors * self.n_events)) @ means
+        return weighted_gram(X, self.expected(factors)) - weighted_gram(
+            self.means(X), factors * self.n_events
+        )
 
     def score(self, X: Floats, factors: Floats) -> Floats:
         """The Schoenfeld residuals of the columns, summed over the events times their factors."""
@@ -70,7 +80,7 @@ class RiskSets:
         return np.cumprod(1 - self.n_events / self._sums(self._weights)).clip(min=0)
 
     def _sums(self, values: Floats) -> Floats:
-        return np.cumsum(values[self._order], axis=0)[self._last]
+        return np.cumsum(np.bincount(self._n_sets, values, len(self.times) + 1)[:0:-1])[::-1]
 
 
 @stored("Hazard", "times", "log_cumulative", "last_time", "trends")

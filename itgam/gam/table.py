@@ -189,6 +189,10 @@ class Table:
         """The position of the feature that has a random intercept."""
         return next((j for j, feature in enumerate(self.features) if feature.kind.is_grouping), None)
 
+    def is_constrained(self, subset: Iterable[int]) -> bool:
+        """Whether any of these features has a monotone curve."""
+        return any(self.features[j].kind.direction for j in subset)
+
     def names(self, subset: Iterable[int]) -> list[str]:
         return [self.features[j].name for j in subset]
 

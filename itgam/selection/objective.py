@@ -70,18 +70,22 @@ class Objective:
     @property
     def why_unbounded(self) -> str:
         """Why no bound limits the score, or nothing if one does."""
-        if not isinstance(self.family, DevianceFamily):
+        if self.family.bound is None and self.family.shape_names:
             return f"the {self.family.name} family estimates a shape, so its deviance bounds nothing"
         if self.family.bound is None:
             return f"no bound is known for the deviance of the {self.family.name} family"
         return "no bound is known for criterion='r.sq'" if self.criterion == "r.sq" else ""
 
     def at(self, deviance: float, edf: float) -> float:
-        """The score of a fit with this deviance and edf. It falls as either grows."""
-        assert isinstance(self.family, DevianceFamily)
+        """The score of a fit with this deviance and edf. It falls as either grows.
+
+        With a shape, the deviance is −2 log-likelihood, as in the family's bound.
+        """
         table, null = self._table, self._null
         if self.criterion not in _LIKE_R_SQUARED or not self._is_of_deviance:
-            misfit = self.family.misfit_at(deviance, table.y, table.weights)
+            misfit = deviance
+            if isinstance(self.family, DevianceFamily):
+                misfit = self.family.misfit_at(deviance, table.y, table.weights)
             penalised = misfit + 2 * self.family.n_nuisance + self.cost_of_edf * edf
             return self._like_r_squared(penalised) if self.criterion in _LIKE_R_SQUARED else -penalised
         if not self.family.has_scale:

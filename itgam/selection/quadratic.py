@@ -11,8 +11,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from itgam.arrays import Floats, Ints
-from itgam.gam.algebra import cross_products, explained, invert_gram, side_by_side, spans, whitened
+from itgam.gam.algebra import cross_products, explained, invert_gram, spans, whitened
 from itgam.gam.design import Block, Design
+from itgam.gam.fisher_scoring import Target
 from itgam.gam.fitting import Fit, working_problem
 from itgam.gam.random_effects import rough_smoothing
 from itgam.gam.table import Subset
@@ -156,6 +157,9 @@ def _weighted(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
         response -= np.average(response, weights=weights)
         if not table.family.is_least_squares:
             baseline = reference.deviance - float(weights @ residuals**2)
+        if reference.shape and table.family.bound:  # which is on the likelihood
+            misfit = table.family.misfit(table.y, eta, table.weights, np.array(reference.shape))
+            baseline += misfit - reference.deviance
     unit = weights.mean()
     weights = weights / unit
     blocks = [design.block(j, k).orthonormal for j, k in enumerate(sizes)]
@@ -164,7 +168,7 @@ def _weighted(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
     products -= np.outer(products[0], products[0] / products[0, 0])
     gram, moments, total = products[1:-1, 1:-1].copy(), products[-1, 1:-1].copy(), products[-1, -1]
     # Under constraints, no term's estimate has the form that the bound on p-values rests on.
-    is_free = not any(feature.kind.direction for feature in table.features)
+    is_free = not table.is_constrained(range(len(sizes)))
     penalties = tuple(_testable_penalty(design.block(j, k)) if is_free else None for j, k in enumerate(sizes))
     return Quadratic(sizes, widths, penalties, gram, moments, total, unit, baseline)
 
@@ -172,18 +176,13 @@ def _weighted(design: Design, reference: Fit | None, sizes: tuple[int, ...]) -> 
 def _coupled(design: Design, reference: Fit, sizes: tuple[int, ...]) -> Quadratic:
     """The second-order expansion of a deviance whose information is no set of weights, in the same form."""
     table, family, count = design.table, design.table.family, design.table.family.n_predictors
-    eta, residuals, weights = working_problem(design, reference)
+    eta, _, weights = working_problem(design, reference)
     blocks = [design.block(j, k).orthonormal for j, k in enumerate(sizes)]
-    # The fit's own predictors come last, so that one product gives the information about them too.
-    fitted = eta.reshape(-1, count) - table.offset[:, None]
-    X = side_by_side([np.ones((table.n_rows, 1)), *blocks, fitted], table.n_rows)
-    places = np.arange(count * X.shape[1]).reshape(count, -1).T
-    intercepts, terms, own = places[0], places[1:-count].ravel(), places[-count:].diagonal()
-    information = family.information(table.y, eta, table.weights, X)
-    score = ((weights * residuals).T @ X).ravel()
-    gram, moments = information[np.ix_(terms, terms)], score + information[:, own].sum(axis=1)
-    total = reference.deviance + score[own].sum() + moments[own].sum()
-    moments, level = moments[terms], moments[intercepts]
+    target = Target(family, table.y, table.weights, table.offset)
+    information, moments, total = target.expansion(blocks, (eta.T - table.offset).T)
+    places = np.arange(len(moments)).reshape(count, -1).T
+    intercepts, terms = places[0], places[1:].ravel()
+    gram, moments, level = information[np.ix_(terms, terms)], moments[terms], moments[intercepts]
     if family.has_intercept:
         inverse = np.linalg.pinv(information[np.ix_(intercepts, intercepts)])
         mixed = information[np.ix_(terms, intercepts)]

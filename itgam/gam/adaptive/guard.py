@@ -14,12 +14,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc
 
-from itgam.arrays import Floats
 from itgam.errors import FitError
 from itgam.gam.design import Design
 from itgam.gam.estimates import Estimates
 from itgam.gam.families.base import NO_SHAPE
 from itgam.gam.mgcv import Call
+from itgam.gam.reduced.draft import draft, is_reduced
 
 _MOST_ITERATIONS = 30  # bam takes 5 to 15. Past this it is cycling between smoothing parameters
 _ROWS_CHECKED = 100
@@ -33,36 +33,38 @@ _WIDEST_ETA = 200  # past this range, mgcv's exponentials start to overflow
 
 
 def guarded_fit(
-    design: Design, ks: Mapping[int, int], start: Floats | None = None
+    design: Design, ks: Mapping[int, int], start: Estimates | None = None
 ) -> tuple[Estimates, list[int]]:
     """A fit or a draft that has converged, with finite effects, and the terms that separate. Or an error."""
     family, unplaced = design.table.family, []
     if not family.can_soften:
-        return _ridged_fit(design, ks)
+        return _ridged_fit(design, ks, start)
     if not family.shape_names and any(design.settling[j] for j in ks):
         # A plain fit would only take its time to show the same.
-        call = Call(design, ks, softened_at=NO_SHAPE, start=start)
-        fit, unplaced = _first_try(call), [j for j in ks if design.settling[j]]
+        call = Call(design, ks, softened_at=NO_SHAPE)
+        fit, unplaced = _first_try(call, start), [j for j in ks if design.settling[j]]
         unplaced += [j for j in _unplaced_terms(design, ks, fit) if j not in unplaced]
     else:
-        call = Call(design, ks, start=start)
-        fit = _first_try(call)
+        call = Call(design, ks)
+        fit = _first_try(call, start)
         if ks and family.is_on_boundary(design.table.y).any():
             unplaced = _unplaced_terms(design, ks, fit)
             if unplaced or not fit.has_converged:
-                call = Call(design, ks, softened_at=fit.shape, start=start)
-                fit = _first_try(call)
+                call = Call(design, ks, softened_at=fit.shape)
+                fit = _first_try(call, start)
     fit = _converged(call, fit)
     return fit, _huge_terms(design, ks, fit, unplaced)
 
 
-def _ridged_fit(design: Design, ks: Mapping[int, int]) -> tuple[Estimates, list[int]]:
+def _ridged_fit(
+    design: Design, ks: Mapping[int, int], start: Estimates | None
+) -> tuple[Estimates, list[int]]:
     """The same for a target that cannot be softened."""
 
     def attempt(ridges: dict[int, float]) -> Estimates | None:
         call = Call(design, ks, ridges=ridges)
         with suppress(FitError):
-            fit = _converged(call, _first_try(call))
+            fit = _converged(call, _first_try(call, start))
             return fit if np.ptp(fit.linear_predictor) < _WIDEST_ETA + np.ptp(design.table.offset) else None
         return None
 
@@ -119,20 +121,22 @@ def with_likelihood_ratios(
     return replace(fit, p_values=p_values)
 
 
-def _first_try(call: Call) -> Estimates:
+def _first_try(call: Call, start: Estimates | None) -> Estimates:
     """A draft if there can be one, or else a fit from the rows."""
+    if not is_reduced(call.design.table, tuple(call.ks)):
+        return _from_rows(call)
     try:
-        draft = call.draft()
+        fit = draft(call, start)
     except FitError:
         return _from_rows(call)
 
     def finish() -> Estimates:
-        if draft.is_exact:
+        if fit.is_exact:
             with suppress(FitError):
-                return draft.finished()
+                return fit.finished()
         return _converged(call, _from_rows(call))
 
-    return replace(draft, finish=finish)
+    return replace(fit, finish=finish)
 
 
 def _from_rows(call: Call) -> Estimates:

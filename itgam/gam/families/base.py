@@ -69,8 +69,8 @@ class Family(ABC):
     is_least_squares : bool
         Whether the working problem is the model itself, so that one Gram matrix serves every fit.
     is_reducible : bool
-        Whether bam's fit is Fisher scoring by `linearise`, with any shape at `likeliest_shape`. mgcv then
-        needs only the cross-products of the rows, which is far quicker.
+        Whether mgcv's fit is Fisher scoring by `linearise` or `information`, in turns with `likelier_shape`.
+        mgcv then needs only the cross-products of the rows, which is far quicker.
     shape_names : tuple of str
         What each shape parameter is called.
     score_name : str
@@ -212,13 +212,19 @@ class Family(ABC):
     def misfit(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> float:
         """−2 times the log-likelihood, with any scale at its maximum. It scores every model."""
 
-    def likeliest_shape(self, y: Floats, eta: Floats, weights: Floats) -> Floats:
-        """The shape at which `misfit` is least. A reducible family that has a shape needs it."""
+    def likelier_shape(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        """A step towards the shape at which `misfit` is least. A reducible family with a shape needs it."""
         raise NotImplementedError
+
+    def deviance_residuals(
+        self, y: Floats, eta: Floats, weights: Floats, shape: Floats, deviances: Floats
+    ) -> Floats:
+        """As mgcv has them, from the rows' `deviances`."""
+        return np.copysign(np.sqrt(deviances.clip(min=0)), y - self.link.inverse(eta))
 
     def null_deviance(self, y: Floats, offset: Floats, weights: Floats, shape: Floats) -> float:
         """The deviance of the intercept and the offset alone. Deviances compare only at one shape."""
-        start = self._rough_intercept(y, offset, weights)
+        start, _ = self.null_start(y, offset, weights)
         least = minimize_scalar(lambda a: self.deviance(y, offset + a, weights, shape), (start, start + 0.1))
         return float(least.fun)
 
@@ -252,16 +258,21 @@ class Family(ABC):
 
         They are one column, however many predictors there are.
         """
+        intercept, shape = self.null_start(y, offset, weights)
+        return self.linearise(y, offset + intercept, weights, shape)
+
+    def null_start(self, y: Floats, offset: Floats, weights: Floats) -> tuple[float, Floats]:
+        """The intercept and the shape of that model. For a coupled family the intercept is 0."""
         shape = np.ones(len(self.shape_names))
-        return self.linearise(y, offset + self._rough_intercept(y, offset, weights), weights, shape)
+        if self.is_coupled:
+            return 0.0, shape
+        mean = np.average(y, weights=weights, keepdims=True)
+        return float(self.link.apply(mean).item() - offset.mean()), shape
 
     def worth_of_row(self, y: Floats) -> float:
         """What a row is worth against one of a numeric target: twice the share of the rarer outcomes."""
         commonest = np.unique(y, return_counts=True)[1].max()
         return min(1.0, 2 * (1 - commonest / len(y)))
-
-    def _rough_intercept(self, y: Floats, offset: Floats, weights: Floats) -> float:
-        return float(self.link.apply(np.average(y, weights=weights, keepdims=True)).item() - offset.mean())
 
     # What people read
 

@@ -10,7 +10,7 @@ from scipy.special import xlogy
 
 from itgam.arrays import Bools, Floats
 from itgam.errors import InputError
-from itgam.gam.families.base import NO_SHAPE, DevianceFamily
+from itgam.gam.families.base import DevianceFamily
 from itgam.gam.families.bounds import Choice, ChoiceBound
 from itgam.gam.families.links import LOG
 from itgam.gam.survival import Hazard, RiskSets
@@ -44,6 +44,7 @@ class Cox(DevianceFamily):
     has_intercept = False
     has_weights = False
     is_coupled = True
+    is_reducible = True
     can_soften = False
     score_name = "adjusted partial-likelihood R²"
     bound = _Bound()
@@ -83,6 +84,14 @@ class Cox(DevianceFamily):
     def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
         return RiskSets(y, eta, weights).deviances()
 
+    def deviance_residuals(
+        self, y: Floats, eta: Floats, weights: Floats, shape: Floats, deviances: Floats
+    ) -> Floats:
+        """Therneau's, from the martingale residuals of rows of weight 1."""
+        event, expected = y[:, 1], RiskSets(y, eta, weights).expected() / weights
+        squares = 2 * (expected - event - xlogy(event, expected))
+        return np.copysign(np.sqrt(squares.clip(min=0)), event - expected)
+
     def misfit_at(self, deviance: float, y: Floats, weights: Floats) -> float:
         tied = RiskSets(y, np.zeros(len(y)), weights).n_events
         return float(deviance + 2 * xlogy(tied, tied).sum())
@@ -100,9 +109,6 @@ class Cox(DevianceFamily):
 
     def information(self, y: Floats, eta: Floats, weights: Floats, X: Floats) -> Floats:
         return RiskSets(y, eta, weights).information(X)
-
-    def null_problem(self, y: Floats, offset: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        return self.linearise(y, offset, weights, NO_SHAPE)
 
     def worth_of_row(self, y: Floats) -> float:
         return min(1.0, 2 * float(y[:, 1].mean()))

@@ -9,6 +9,7 @@ from scipy.special import log_softmax, softmax
 
 from itgam.arrays import Bools, Floats
 from itgam.errors import InputError
+from itgam.gam.algebra import side_by_side, weighted_gram
 from itgam.gam.families.base import DevianceFamily
 from itgam.gam.families.binomial import Binomial
 from itgam.gam.families.bounds import Choice, ChoiceBound
@@ -20,7 +21,7 @@ _LEAST_VARIANCE = 1e-13  # as for two classes
 
 
 def _with_reference(eta: Floats) -> Floats:
-    return np.column_stack([np.zeros(len(eta)), eta])
+    return side_by_side([np.zeros((len(eta), 1)), eta], len(eta))
 
 
 def _log_odds(probabilities: Floats) -> Floats:
@@ -41,7 +42,9 @@ def _information(probabilities: Floats, weights: Floats, X: Floats) -> Floats:
     blocks = np.empty((count, width, count, width))
     for a, b in zip(*np.triu_indices(count), strict=True):
         covariance = probabilities[:, a] * ((a == b) - probabilities[:, b])
-        blocks[a, :, b] = blocks[b, :, a] = (X.T * (weights * covariance)) @ X
+        blocks[a, :, b] = blocks[b, :, a] = weighted_gram(X, weights * abs(covariance)) * (
+            1 if a == b else -1
+        )
     return blocks.reshape(count * width, -1)
 
 
@@ -95,6 +98,7 @@ class Multinomial(DevianceFamily):
     has_mean = False
     has_weights = False
     is_coupled = True
+    is_reducible = True
     can_soften = False
     score_name = "adjusted McFadden R²"
     bound = _Bound()
@@ -131,6 +135,12 @@ class Multinomial(DevianceFamily):
 
     def deviances(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
         return -2 * weights * log_softmax(_with_reference(eta), axis=1)[np.arange(len(y)), y.astype(int)]
+
+    def deviance_residuals(
+        self, y: Floats, eta: Floats, weights: Floats, shape: Floats, deviances: Floats
+    ) -> Floats:
+        """They are of rows of weight 1, and positive where the class is the likeliest."""
+        return np.where(_with_reference(eta).argmax(axis=1) == y, 1, -1) * np.sqrt(deviances / weights)
 
     def misfit_at(self, deviance: float, y: Floats, weights: Floats) -> float:
         return deviance

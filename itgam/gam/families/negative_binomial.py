@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import betaln, digamma, xlogy
 
@@ -11,6 +12,7 @@ from itgam.gam.families.base import Family
 from itgam.gam.families.distributions import counts
 from itgam.gam.families.links import LOG
 from itgam.gam.families.poisson import COUNTS, is_count, off_zero
+from itgam.gam.families.profile_bound import ProfileBound
 
 # At the upper end the counts are Poisson, and beyond it the score is lost to rounding.
 _LOG_THETAS = (-10, 12)
@@ -25,6 +27,7 @@ class NegativeBinomial(Family):
     is_discrete = True
     is_reducible = True
     shape_names = ("θ",)
+    bound = ProfileBound()
 
     def accepts(self, y: Floats) -> Bools:
         return is_count(y)
@@ -46,14 +49,14 @@ class NegativeBinomial(Family):
         )
 
     def misfit(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> float:
-        (theta,), mu = shape, LOG.inverse(eta)
+        (theta,), mu, (index, distinct) = shape, LOG.inverse(eta), pd.factorize(y)
         # In this form it keeps its digits when θ is huge, as it is for counts that are Poisson.
-        coefficient = -betaln(theta, y + 1) - np.log(theta + y)
-        rows = coefficient + y * (eta - np.log(theta)) - (y + theta) * np.log1p(mu / theta)
+        coefficient = -betaln(theta, distinct + 1) - np.log(theta + distinct)
+        rows = coefficient[index] + y * (eta - np.log(theta)) - (y + theta) * np.log1p(mu / theta)
         return float(-2 * weights @ rows)
 
-    def likeliest_shape(self, y: Floats, eta: Floats, weights: Floats) -> Floats:
-        mu, (distinct, index) = LOG.inverse(eta), np.unique(y, return_inverse=True)
+    def likelier_shape(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        mu, (index, distinct) = LOG.inverse(eta), pd.factorize(y)
         totals = np.bincount(index, weights)
 
         def score(log_theta: float) -> float:

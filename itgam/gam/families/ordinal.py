@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, log_expit, logit, xlogy
 
-from itgam.arrays import Bools, Floats
+from itgam.arrays import Bools, Floats, Ints
 from itgam.errors import InputError
 from itgam.gam.families.base import Family
 from itgam.gam.families.binomial import Binomial
 from itgam.gam.families.links import IDENTITY, LOGIT
 from itgam.gam.families.multinomial import class_columns, class_table_metrics
+from itgam.gam.families.profile_bound import ProfileBound
 
 _FIRST_CUT = -1.0  # mgcv holds it there, and fits an intercept
 _MOST_CLASSES = 30  # each has a cut point, which mgcv finds beside the smoothing parameters
@@ -22,6 +23,33 @@ _LEAST_INFORMATION = 1e-13  # as for two classes
 
 def _edges(cuts: Floats | tuple[float, ...]) -> Floats:
     return np.array([-np.inf, *cuts, np.inf])
+
+
+def _derivatives(classes: Ints, eta: Floats, weights: Floats, cuts: Floats) -> tuple[Floats, Floats]:
+    """The score and the observed information, for the cut points and then for a factor on η.
+
+    A row's log-likelihood is log F(high) + log F(−low) + log(1 − exp(low − high)), for the logistic F and
+    its class's cut points less η.
+    """
+    edges, centred = _edges(cuts), eta - np.average(eta, weights=weights)
+    low, high = expit(edges[classes] - eta), expit(edges[classes + 1] - eta)
+    at_low, at_high = low * (1 - low), high * (1 - high)
+
+    def by_class(values: Floats | float) -> Floats:
+        return np.bincount(classes, weights * values, len(cuts) + 1)
+
+    def by_cut(from_below: Floats, from_above: Floats) -> Floats:
+        return by_class(from_below)[:-1] + by_class(from_above)[1:]
+
+    inverse = 1 / np.expm1(np.diff(edges))
+    push, stiffness = by_class(1.0) * inverse, by_class(1.0) * inverse * (1 + inverse)
+    score = np.r_[by_cut(1 - high, -low) - np.diff(push), weights @ ((low + high - 1) * centred)]
+    diagonal = np.r_[
+        by_cut(at_high, at_low) + stiffness[:-1] + stiffness[1:], weights @ ((at_low + at_high) * centred**2)
+    ]
+    above = np.diag(np.r_[-stiffness[1:-1], 0], 1)
+    above[:-1, -1] = -by_cut(at_high * centred, at_low * centred)
+    return score, np.diag(diagonal) + above + above.T
 
 
 @dataclass(frozen=True)
@@ -42,6 +70,8 @@ class Ordinal(Family):
     is_ordered = True
     has_mean = False
     can_soften = False
+    is_reducible = True
+    bound = ProfileBound()
 
     n_classes: int = 3
     cuts: tuple[float, ...] = ()
@@ -89,6 +119,22 @@ class Ordinal(Family):
     def misfit(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> float:
         return self.deviance(y, eta, weights, shape)
 
+    def likelier_shape(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        """Newton's step, with the allowance that η will follow the cut points by a shift and a stretch."""
+        score, information = _derivatives(y.astype(int), eta, weights, shape)
+        score[-1] = 0  # the penalty balances it
+        if not np.isfinite(information).all():  # a class has no rows, and so its cut point no place
+            return np.full_like(shape, np.nan)
+        step = np.linalg.lstsq(information, score)[0][:-1]
+        shrinkage = np.max(-np.diff(step) / np.diff(shape))
+        return shape + (step - step[0]) / max(1, 2 * shrinkage)  # no class loses over half of its stretch
+
+    def deviance_residuals(
+        self, y: Floats, eta: Floats, weights: Floats, shape: Floats, deviances: Floats
+    ) -> Floats:
+        middles = (_edges(shape)[:-1] + _edges(shape)[1:]) / 2
+        return np.copysign(np.sqrt(deviances), middles[y.astype(int)] - eta)
+
     def null_deviance(self, y: Floats, offset: Floats, weights: Floats, shape: Floats) -> float:
         if offset.any():
             return super().null_deviance(y, offset, weights, shape)
@@ -105,13 +151,11 @@ class Ordinal(Family):
         information = (np.diff(below) * scores**2).sum(axis=1).clip(min=_LEAST_INFORMATION)
         return scores[np.arange(len(y)), y.astype(int)] / information, weights * information
 
-    def null_problem(self, y: Floats, offset: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    def null_start(self, y: Floats, offset: Floats, weights: Floats) -> tuple[float, Floats]:
         totals = np.bincount(y.astype(int), weights, self.n_classes)
         cuts = logit((np.cumsum(totals)[:-1] / totals.sum()).clip(max=1))
-        return self.linearise(y, offset - offset.mean(), weights, cuts)
-
-    def _rough_intercept(self, y: Floats, offset: Floats, weights: Floats) -> float:
-        return float(_FIRST_CUT - logit(np.average(y == 0, weights=weights)) - offset.mean())
+        shift = _FIRST_CUT - cuts[np.isfinite(cuts)][0]  # a resample may lack the first class
+        return float(shift - offset.mean()), cuts + shift
 
     def probabilities(self, mean: Floats) -> Floats:
         codes = (np.full(len(mean), code) for code in range(self.n_classes))

@@ -69,12 +69,9 @@ class StudentT(Family):
         error = y - eta
         return (nu + 3) * error / (nu + (error / sigma) ** 2), weights * (nu + 1) / (nu + 3) / sigma**2
 
-    def null_problem(self, y: Floats, offset: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    def null_start(self, y: Floats, offset: Floats, weights: Floats) -> tuple[float, Floats]:
         centre, spread = _centre_and_spread(y - offset)
-        return self.linearise(y, offset + centre, weights, np.array([_FIRST_DEGREES, spread]))
-
-    def _rough_intercept(self, y: Floats, offset: Floats, weights: Floats) -> float:
-        return float(np.median(y - offset))
+        return centre, np.array([_FIRST_DEGREES, spread])
 
     def metrics(self, y: Floats, predicted: Floats, weights: Floats) -> dict[str, float]:
         return robust_metrics(y, predicted, weights)

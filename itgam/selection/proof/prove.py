@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from itgam.gam.fitting import Fit, forecast_seconds, is_reduced
+from itgam.gam.fitting import Fit, forecast_seconds
+from itgam.gam.reduced.draft import is_reduced
 from itgam.gam.table import Subset
 from itgam.selection.contenders import Bar
 from itgam.selection.proof.certificate import Certificate
