@@ -78,27 +78,28 @@ class _Proof:
             if self._is_in_reach() and self._full_proof():
                 return self._full_certificate()
             start = scorer.best()
-            self.tree.anticipate_bound(self._root())
+            self.tree.anticipate_bound(self.tree.root())
             among, is_local_best = self._partial_proof()
             if len(among) == scorer.n_features:
                 return self._full_certificate()
         reason = f"a full proof needs more than the budget of {self.budget:,} fits"
         if why := scorer.objective.why_unbounded:
             reason = f"{why}, and {reason}"
-        certificate = self._certificate([self._root()], reason)
+        certificate = self._certificate([self.tree.root()], reason)
         return replace(
             certificate, among=tuple(self.fitter.table.feature_names(among)), is_local_best=is_local_best
         )
 
     def _is_in_reach(self) -> bool:
         enough = _OPTIMISM * self.budget
-        return self.tree.size(self._root(), enough) <= enough
+        return self.tree.size(self.tree.root(), enough) <= enough
 
     def _full_proof(self) -> bool:
         if not self.scorer.objective.why_unbounded:
             self.scorer.score(_lone_smooths(self.scorer))
-            self._renew()
-        return self._exhaust(lambda: [self._root()], self.budget)
+            if self.scorer.best() is not self.tree.best or self._sizes() != self.tree.sizes:
+                self._renew()
+        return self._exhaust(lambda: [self.tree.root()], self.budget)
 
     def _exhaust(self, roots: Callable[[], list[Node]], budget: int) -> bool:
         """Close or fit all the subsets of some nodes, and say whether the budget allowed that."""
@@ -153,7 +154,7 @@ class _Proof:
         return (), False
 
     def _is_best_among(self, features: Subset, budget: int) -> bool:
-        is_exhausted = self._exhaust(lambda: [self._root(features)], budget)
+        is_exhausted = self._exhaust(lambda: [self.tree.root(features)], budget)
         return is_exhausted and not self.tree.still_open(list(self.tree.failed))
 
     def _competitors(self, budget: int) -> Subset:
@@ -165,14 +166,10 @@ class _Proof:
         rivals = list(dict.fromkeys(j for candidate in near for j in candidate.subset if j not in best))
         for count in sorted({min(count, len(rivals)) for count in (0, 1, 2, 4, 8)}):
             features = tuple(sorted([*best, *rivals[:count]]))
-            if self.tree.size(self._root(features), budget) > budget:
+            if self.tree.size(self.tree.root(features), budget) > budget:
                 break
             chosen = features
         return chosen
-
-    def _root(self, features: Subset | None = None) -> Node:
-        # Leaving out a strong feature closes a branch at once, so the strong ones are decided first.
-        return self.tree.root([j for j in self._order if features is None or j in features])
 
     def _renew(self) -> None:
         self.n_bounds += self.tree.n_bounds
@@ -184,10 +181,11 @@ class _Proof:
         self._least_sizes, forecast = sizes, Forecaster(self.scorer, self._reference)
         gains = dict(zip(best.subset, forecast(best.subset).gains, strict=True))
         others = minus(tuple(range(self.scorer.n_features)), *best.subset)
-        self._order = sorted(gains, key=lambda j: -gains[j]) + sorted(
+        # Leaving out a strong feature closes a branch at once, so the strong ones are decided first.
+        order = sorted(gains, key=lambda j: -gains[j]) + sorted(
             others, key=lambda j: -forecast.addition((), j)[0]
         )
-        return Tree(self.scorer, self._reference, self._sizes(), self.beaten)
+        return Tree(self.scorer, self._reference, self._sizes(), self.beaten, order)
 
     def _sizes(self) -> dict[int, int]:
         """The premise: the largest k that any fit gave a feature, or that the residuals call for."""

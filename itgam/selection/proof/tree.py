@@ -2,7 +2,8 @@
 
 An unpenalised fit on some features' bases has a deviance no higher than any penalised fit of any subset
 of them. With the least edf that those subsets can have, that bounds their scores from above. A Gaussian
-tree also drops each feature that cannot be significant in a subset that beats the best.
+tree also charges the curves for their bends, and drops each feature that cannot be significant in a subset
+that beats the best.
 """
 
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from itgam.cluster.jobs import Job, Lost
 from itgam.gam.fitting import Fit
 from itgam.gam.table import Subset
 from itgam.selection.proof.bounds import least_deviance
+from itgam.selection.proof.curvature import CurvatureBound
 from itgam.selection.proof.significance import PValueBound
 from itgam.selection.scorer import Scorer, minus, plus
 
@@ -68,6 +70,8 @@ class Tree:
         The premise: the basis size at which each feature is bounded.
     beaten : set of tuple
         Subsets that are known to score less than the best.
+    order : list of int
+        The features, in the order in which they are decided.
 
     Attributes
     ----------
@@ -79,10 +83,13 @@ class Tree:
         Open subsets that mgcv could not fit and test.
     """
 
-    def __init__(self, scorer: Scorer, reference: Fit, sizes: dict[int, int], beaten: set[Subset]) -> None:
+    def __init__(
+        self, scorer: Scorer, reference: Fit, sizes: dict[int, int], beaten: set[Subset], order: list[int]
+    ) -> None:
         fitter = scorer.fitter
         self.scorer, self.reference, self.sizes, self.best = scorer, reference, sizes, scorer.best()
-        self.work, self.n_bounds = 0.0, 0
+        self.work, self.n_bounds, self._order = 0.0, 0, order
+        self._curvature: dict[Subset, CurvatureBound] = {}  # by the subset that it was made to beat
         self._tests = self._finds = 0  # of the bound on p-values
         self.failed: set[Node] = set()
         self._table, self._beaten, self._problem = fitter.table, beaten, fitter.problem(reference, sizes)
@@ -95,9 +102,10 @@ class Tree:
             for j, (feature, k) in enumerate(zip(fitter.table.features, fitter.first_sizes, strict=True))
         ]
 
-    def root(self, features: list[int]) -> Node:
-        """All the subsets of some features, which are decided in this order."""
-        return self._narrowed(Node(self.scorer.forced, minus(tuple(features), *self.scorer.forced)))
+    def root(self, features: Subset | None = None) -> Node:
+        """All the subsets of some features, or of all."""
+        optional = tuple(j for j in self._order if features is None or j in features)
+        return self._narrowed(Node(self.scorer.forced, minus(optional, *self.scorer.forced)))
 
     def branch(self, nodes: list[Node], most_leaves: int, most_work: float) -> Frontier:
         """Split nodes until each is closed, claimed or a single subset, or until a limit is passed."""
@@ -185,7 +193,8 @@ class Tree:
         # A wide node's bound costs as much as many small nodes.
         self.work += 1 + (sum(self._problem.widths[j] for j in node.union) / 200) ** 3
         is_claim = self._is_bounded and not self._beats_best(node, self._expected_deviance(node))
-        if is_claim and self._table.family.is_least_squares:  # least squares is then the proof
+        # For a Gaussian target, least squares is the proof.
+        if self._table.family.is_least_squares and (is_claim or self._bends_cost_too_much(node)):
             self.n_bounds += 1
             return _State.CLOSED
         if not (
@@ -232,6 +241,16 @@ class Tree:
 
     def _expected_deviance(self, node: Node) -> float:
         return node.proved if node.is_checked else max(node.proved, self._problem.least_deviance(node.union))
+
+    def _bends_cost_too_much(self, node: Node) -> bool:
+        table, best = self._table, self.best
+        # With groups or constraints, the edf or its cost is not what the bound takes it to be.
+        is_plain = table.is_adaptive and table.group is None and not table.is_constrained(self._order)
+        if not (is_plain and self._is_bounded and best.admissible):
+            return False
+        if best.subset not in self._curvature:
+            self._curvature = {best.subset: CurvatureBound(self.scorer, best, self._problem, self._order)}
+        return self._curvature[best.subset].rules_out(node.union, self._edf(node))
 
     def _insignificant(self, node: Node) -> Subset:
         """The features that cannot be significant in any of a node's subsets that beats the best."""
