@@ -1,5 +1,7 @@
 """Simulated tables whose truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -7,6 +9,7 @@ from scipy.special import expit
 from itgam import GAMClassifier, GAMRegressor, HGHSClassifier, HGHSRegressor
 from itgam.estimators.training import read_training
 from itgam.gam.design import Design
+from itgam.gam.families import get_family
 from itgam.selection.fitter import Fitter
 
 BASIC_FAMILIES = ["gaussian", "binomial", "poisson", "gamma"]
@@ -19,6 +22,7 @@ R_FAMILIES = {
     "tweedie": "tw()",
     "beta": "betar()",
 }
+SHAPES = {"θ": 3.0, "power": 1.4, "φ": 12.0, "ν": 12.0, "σ": 0.7, "cut 1": -1.0, "cut 2": 0.5}
 
 
 def draw_target(family, eta, rng):
@@ -66,6 +70,16 @@ def hghs(family, **settings):
 def training_for(estimator, X, y, weights=None):
     basis = "dissertation" if estimator.search == "dissertation" else None
     return read_training(estimator, X, y, weights, basis, force_in=estimator.force_in)
+
+
+def design_of(name, X, eta, weights=None, **settings):
+    """The design of a target of any family, drawn from one η. Further predictors are multiples of it."""
+    rng, family = np.random.default_rng(0), get_family(name)
+    etas = np.multiply.outer(eta, [1, -0.5][: family.n_predictors]).squeeze()
+    y = family.draw(etas, np.array([SHAPES[name] for name in family.shape_names]), 0.25, rng)
+    table = training_for(HGHSRegressor(**settings), X, eta, weights).table
+    order = pd.Index(eta).get_indexer(table.y)  # the table has its rows in an order of its own
+    return Design(replace(table, y=y[order], family=family))
 
 
 def fitter_for(estimator, X, y, pool, weights=None):

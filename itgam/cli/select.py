@@ -16,7 +16,7 @@ def select(
     parameters = model.parameters(rows.X) | search.parameters(rows.X)
     own_checkpoint = job.out / _CHECKPOINT if job.out and search.checkpoint is None else None
     parameters["checkpoint"] = search.checkpoint or own_checkpoint
-    selector = gams.estimator(selector_for, parameters, rows, job)._fit(*rows, explains=bool(job.out))
+    selector = gams.estimator(selector_for, parameters, rows, job).fit(*rows, explain=bool(job.out))
     output.keep_model(job.out, selector)
     gams.deliver(selector, rows, test_rows, job, reading)
     if own_checkpoint:

@@ -30,7 +30,7 @@ from itgam.progress import progress_bar
 from itgam.schema import stored
 from itgam.selection.checkpoint import Checkpoint
 from itgam.selection.explain.price import price_of_limit
-from itgam.selection.explain.reasons import explain
+from itgam.selection.explain.reasons import explain_features
 from itgam.selection.fitter import Fitter
 from itgam.selection.proof.certificate import Certificate
 from itgam.selection.result import Selection, candidate_table
@@ -66,12 +66,12 @@ class _HGHS(SelectorMixin, BaseGAM):
     checkpoint: str | os.PathLike[str] | None = None
     random_state: Any = 0
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Select features and fit their GAM. The arguments are those of `GAMRegressor.fit`."""
-        return self._fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, explain: bool = False) -> Self:
+        """Select features and fit their GAM. The first three arguments are those of `GAMRegressor.fit`.
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, explains: bool = False) -> Self:
-        """A model that will be saved `explains` itself at once, while the workers still have its bases."""
+        With `explain`, that method's table is worked out at once, while the workers still have the bases.
+        On a large table that saves seconds, if the model is to be explained or saved.
+        """
         self._forget()
         plan = checked_plan(self)
         basis = "dissertation" if plan.search == "dissertation" else self.basis
@@ -100,7 +100,7 @@ class _HGHS(SelectorMixin, BaseGAM):
             (details,) = fitter.details([best.fit])
             nearby = None
             with suppress(ItgamError):  # `save` will try again, and say what went wrong
-                nearby = explain(Scorer(fitter.branch(), rules), best.subset) if explains else None
+                nearby = explain_features(Scorer(fitter.branch(), rules), best.subset) if explain else None
         scorer, order = Scorer(fitter, rules), list(training.sources)
         features = training.table.feature_names(range(len(order)))
         n_selected = len(training.table.feature_names(best.subset))
@@ -122,7 +122,7 @@ class _HGHS(SelectorMixin, BaseGAM):
         self._study = Study(training, fitter.design, fitter.fits, rules, plan, best.subset)
         self._explanation = None if nearby is None else self._by_column(nearby)
         if not n_selected or not best.admissible:
-            warnings.warn(self.selection_.found(n_selected), stacklevel=3)
+            warnings.warn(self.selection_.found(n_selected), stacklevel=2)
         return self
 
     @property

@@ -14,7 +14,7 @@ from itgam.gam.evaluation import held_out_metrics
 from itgam.gam.fitting import Fit
 from itgam.gam.model import FittedGAM
 from itgam.gam.table import Subset
-from itgam.selection.explain.reasons import explain
+from itgam.selection.explain.reasons import explain_features
 from itgam.selection.explain.stability import selection_counts
 from itgam.selection.explain.tradeoff import tradeoff
 from itgam.selection.fitter import Fitter
@@ -36,7 +36,7 @@ class Study:
     selected: Subset
 
     def explain(self, pool: Pool, tick: Tick) -> pd.DataFrame:
-        return explain(Scorer(self._fitter(pool, tick), self.rules), self.selected)
+        return explain_features(Scorer(self._fitter(pool, tick), self.rules), self.selected)
 
     def by_column(self, table: pd.DataFrame, columns: list[str], derived: dict[str, str]) -> pd.DataFrame:
         """That table in the user's order, with the columns that are no candidates or are part of others."""

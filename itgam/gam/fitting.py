@@ -100,8 +100,12 @@ def forecast_seconds(table: Table, subset: Subset) -> float:
     family, n, width = table.family, table.n_rows, sum(table.features[j].width for j in subset)
     if is_reduced(table, subset):
         n_steps = 1 if family.is_least_squares else 7
-        reduction = 2e-8 + 1.5e-9 * width + 2e-11 * width**2 * (not family.is_least_squares)
-        return 1e-3 + 1.5e-4 * len(subset) + 1e-9 * width**3 + n_steps * (2e-4 + n * reduction)
+        width, likelihood = width * family.n_predictors, 2e-8
+        if family.shape_names or family.is_coupled:  # with a scale too, R must sum a series for each row
+            likelihood = 4e-6 if family.has_scale else 2e-7
+        reduction = likelihood + 1.5e-9 * width + 2e-11 * width**2 * (not family.is_least_squares)
+        by_scasm = 0.02 + 8e-4 * width if table.is_constrained(subset) else 0
+        return 1e-3 + 1.5e-4 * len(subset) + 1e-9 * width**3 + n_steps * (2e-4 + n * reduction) + by_scasm
     by_bam = 0.01 + 8e-4 * width + n * (5e-7 + 1.2e-7 * width + 2.5e-9 * width**2)
     return by_bam * (15 if family.is_coupled else 3 if family.shape_names else 1)
 

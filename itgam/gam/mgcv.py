@@ -90,6 +90,7 @@ class Call:
         """scasm's fit of a working problem, in which the table's rows have a mean weight and a scale of 1.
 
         `rows` stand for those. They have the terms' orthonormal columns, and then (response − level) / unit.
+        If they are as many, scasm estimates any scale afresh.
         """
         design, count = self.design, len(rows)
         terms = [
@@ -105,10 +106,12 @@ class Call:
             family="gaussian()",
             n_predictors=1,
             fitter="scasm",
-            options={"scale": 1},
+            options={"scale": 0 if self._table.family.has_scale and count == self._table.n_rows else 1},
         )
         coefficients, covariance, wider, edf = self._unpacked(result, Units(stretch=unit, shift=level))
-        fit = Estimates.at(design, self.ks, coefficients, covariance, edf, scale, shape)
+        fit = Estimates.at(
+            design, self.ks, coefficients, covariance, edf, scale * result["scale"].item(), shape
+        )
         fit = replace(fit, wider_covariance=wider, method="scasm", warnings=result["warnings"])
         return self._tested(fit, result)
 

@@ -95,10 +95,10 @@ def test_from_a_spreadsheet_to_predictions(run, tmp_path):
 
 
 def test_held_out_rows_are_not_seen_by_the_selection(run, monkeypatch):
-    fit, seen = itgam.HGHSRegressor._fit, []
+    fit, seen = itgam.HGHSRegressor.fit, []
     monkeypatch.setattr(
         itgam.HGHSRegressor,
-        "_fit",
+        "fit",
         lambda self, X, *rest, **options: seen.append(X.index) or fit(self, X, *rest, **options),
     )
     result = json.loads(run("select table.csv --target y --json --out result")[1])

@@ -45,7 +45,9 @@ def test_it_is_mgcvs_thin_plate_spline_on_the_scale_with_a_random_effect(family)
         knots=pd.DataFrame({"wave": wave.knots, "t": bend.knots}),
     )
     # The columns span the same functions, and mgcv's optimiser stops at slightly different points on them.
-    assert_allclose(model.predict_link(X, return_std=True), [truth["link"], truth["se"]], atol=2e-3)
+    # bam estimates Tweedie's power at a fixed scale, and itgam the two together.
+    tolerance = 0.01 if family == "tweedie" else 2e-3
+    assert_allclose(model.predict_link(X, return_std=True), [truth["link"], truth["se"]], atol=tolerance)
     assert model.edf_ == pytest.approx(truth["edf"][0], abs=0.03)
     assert_allclose(model.terms_.p_value.drop("flag"), truth["p"], atol=1e-4)
 

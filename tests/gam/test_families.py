@@ -7,12 +7,11 @@ from scipy.optimize import minimize
 
 from itgam.cluster.jobs import Job, run_all
 from itgam.gam.families import FAMILIES, get_family
-from itgam.gam.families.base import DevianceFamily
 from itgam.gam.table import Table
 from itgam.gam.workers import open_pool
+from tests.tables import SHAPES
 
 N = 150
-SHAPES = {"θ": 3.0, "power": 1.4, "φ": 12.0, "ν": 12.0, "σ": 0.7, "cut 1": -1.0, "cut 2": 0.5}
 every_family = pytest.mark.parametrize("family", [family() for family in FAMILIES.values()], ids=FAMILIES)
 
 
@@ -106,15 +105,18 @@ def test_the_likelihood_orders_fits_as_the_deviance_does(family):
 def test_a_bound_is_below_the_least_deviance_and_near_it(family, seed):
     if family.bound is None:
         pytest.skip("it has not opted in")
-    assert isinstance(family, DevianceFamily)
     X, table, eta, shape = problem(family, seed, strength=[0.3, 1.5][seed % 2])
 
-    def deviance(coefficients):
-        return family.deviance(
-            table.y, predictors(family, table.offset, X, coefficients), table.weights, shape
+    def deviance(parameters):
+        """With a shape, it is −2 log-likelihood, and the logarithm of the shape's last part is free."""
+        eta = predictors(family, table.offset, X, parameters[: 4 * family.n_predictors])
+        if not len(shape):
+            return family.deviance(table.y, eta, table.weights, shape)
+        return family.misfit(
+            table.y, eta, table.weights, np.r_[shape[:-1], sum(shape[:-1]) + np.exp(parameters[-1])]
         )
 
-    least = minimize(deviance, np.ravel((eta.T - table.offset) @ X), method="BFGS").fun
+    least = minimize(deviance, np.r_[np.ravel((eta.T - table.offset) @ X), 0], method="BFGS").fun
     with np.errstate(all="ignore"):
         bounds = [
             family.bound.least_deviance(table, X, start, goal)

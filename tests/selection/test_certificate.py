@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import load_diabetes
 
-from itgam import HGHSRegressor
+from itgam import HGHSClassifier, HGHSRegressor
 from itgam.cluster.jobs import Job, run_all
 from itgam.estimators.hghs_settings import checked_rules
 from itgam.gam.workers import open_pool
@@ -115,6 +115,19 @@ def test_random_problems(seed, monkeypatch):
     assert model.best_score_ == pytest.approx(brute_force(model, X, y, weights), abs=1e-9)
 
 
+@pytest.mark.parametrize("seed", sampled(range(0, 96, 4), 5))
+def test_random_problems_with_a_shape(seed, monkeypatch):
+    """The Gaussian problems, with their targets made into ordered classes or overdispersed counts."""
+    _, X, y, weights, options = random_problem(seed)
+    monkeypatch.setattr(run, "harmony_search", lambda *_: ())
+    if seed % 8:
+        model, y = HGHSClassifier("ordinal", **options), pd.qcut(y, 4, labels=False)
+    else:
+        model, y = HGHSRegressor("negative_binomial", **options), np.random.default_rng(0).poisson(np.exp(y))
+    assert model.fit(X, y, weights).certified_
+    assert model.best_score_ == pytest.approx(brute_force(model, X, y, weights), abs=1e-9)
+
+
 def test_the_proof_makes_up_for_a_search_that_found_nothing_among_many_features():
     X = np.random.default_rng(0).normal(size=(400, 10))
     model = HGHSRegressor(**NO_SEARCH).fit(X, X.sum(axis=1) + np.random.default_rng(1).normal(size=400))
@@ -191,7 +204,7 @@ def test_a_partial_proof_holds_of_the_subsets_that_it_names(seed):
     assert "adds, drops or swaps any one feature" in str(certificate)
 
 
-@pytest.mark.parametrize(("family", "criterion"), [("negative_binomial", "adjusted"), ("gaussian", "r.sq")])
+@pytest.mark.parametrize(("family", "criterion"), [("beta", "adjusted"), ("gaussian", "r.sq")])
 def test_without_a_bound_every_subset_is_fitted(family, criterion):
     X, y = mixed(family)
     model = hghs(family, criterion=criterion, population=1, generations=1).fit(X, y)

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from itgam import HGHSRegressor
@@ -10,6 +11,7 @@ from itgam.gam.workers import open_pool
 from itgam.selection.run import Plan, select
 from itgam.selection.scorer import Rules, Scorer
 from itgam.selection.search.harmony import Harmony, Individual, better_than_average, harmony_search
+from itgam.selection.search.wide import search_widely
 from tests.tables import fitter_for, mixed
 
 
@@ -67,3 +69,18 @@ def test_concrete_by_brute_force_and_as_published(concrete):
     assert (best.score, second.score) == pytest.approx((0.855800, 0.842639), abs=1e-6)
     runs = (harmony_search(lookup(table), 8, Harmony(), seed) for seed in range(200))
     assert 0.25 <= np.mean([any(best in g.individuals for g in run) for run in runs]) <= 0.55
+
+
+def test_the_wide_search_finds_features_that_help_only_together():
+    """Each of the two has a p-value near 0.01 alone, and the level rises with the subset's size."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        np.linalg.qr(rng.normal(size=(2000, 4)))[0] * 2000**0.5, columns=["a", "b", "c", "noise"]
+    )
+    y = X.a + 2.6 * (X.b + X.c) / 2000**0.5 + X.pop("noise")
+    with open_pool() as pool:
+        fitter = fitter_for(HGHSRegressor(kinds=dict.fromkeys(X, "linear")), X, y, pool)
+        scorer = Scorer(fitter, Rules(0.005, most_level=0.05))
+        assert [c.admissible for c in scorer.score([(0,), (0, 1), (0, 2)])] == [True, False, False]
+        search_widely(scorer, 10)
+    assert scorer.best().subset == (0, 1, 2)

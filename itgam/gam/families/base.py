@@ -1,12 +1,12 @@
 """What the rest of itgam knows of a family. No other file tests a family by its name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
+from scipy.optimize import brentq, minimize_scalar
 
 from itgam.arrays import Bools, Floats
 from itgam.data.columns import as_numbers, first_cell
@@ -331,3 +331,10 @@ class DevianceFamily(Family):
 
 
 NO_SHAPE: Floats = np.empty(0)
+
+
+def peak(score: Callable[[float], float], low: float, high: float) -> float:
+    """Where in a range a likelihood with this score is greatest."""
+    if (at_high := score(high)) < 0 < score(low):
+        return float(brentq(score, low, high, xtol=1e-9))
+    return high if at_high >= 0 else low

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import betaln, digamma, xlogy
 
 from itgam.arrays import Bools, Floats
-from itgam.gam.families.base import Family
+from itgam.gam.families.base import Family, peak
 from itgam.gam.families.distributions import counts
 from itgam.gam.families.links import LOG
 from itgam.gam.families.poisson import COUNTS, is_count, off_zero
@@ -64,10 +63,7 @@ class NegativeBinomial(Family):
             rows = (mu - y) / (theta + mu) - np.log1p(mu / theta)
             return float(theta * (weights @ rows + totals @ (digamma(distinct + theta) - digamma(theta))))
 
-        low, high = _LOG_THETAS
-        if not score(low) > 0 > score(high):
-            return np.exp([high if score(high) >= 0 else low])
-        return np.exp([brentq(score, low, high, xtol=1e-9)])
+        return np.exp([peak(score, *_LOG_THETAS)])
 
     def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
         return counts(mean, variance)

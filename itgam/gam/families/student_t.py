@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln
+from scipy.special import betaln, digamma
 
 from itgam.arrays import Bools, Floats
-from itgam.gam.families.base import Family
+from itgam.gam.families.base import Family, peak
 from itgam.gam.families.links import IDENTITY
 from itgam.gam.families.units import Units, power_of_ten
 from itgam.metrics import robust_metrics
@@ -14,6 +14,8 @@ from itgam.metrics import robust_metrics
 _ORDINARY_SPREADS = (0.01, 300)  # as for a Gaussian target
 _FARTHEST_CENTRE = 100  # in spreads
 _FIRST_DEGREES = 4.0  # the usual choice where they are not estimated
+_LOG_DEGREES = (np.log(3), 12.0)  # from mgcv's least, to where the errors are normal
+_LOG_REACH = 3.0  # of a change in σ
 
 
 def _centre_and_spread(y: Floats) -> tuple[float, float]:
@@ -32,6 +34,7 @@ class StudentT(Family):
     link = IDENTITY
     domain = "any number"
     is_robust = True
+    is_reducible = True
     shape_names = ("ν", "σ")
 
     def accepts(self, y: Floats) -> Bools:
@@ -59,6 +62,23 @@ class StudentT(Family):
         nu, sigma = shape
         constant = 2 * betaln(nu / 2, 0.5) + np.log(nu * sigma**2)
         return float(self.deviance(y, eta, weights, shape) + weights.sum() * constant)
+
+    def likelier_shape(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        """The likeliest σ at this ν, and then the likeliest ν at that σ."""
+        (nu, sigma), shares = shape, weights / weights.sum()
+        squares = ((y - eta) / sigma) ** 2
+
+        def spread_score(log_ratio: float) -> float:
+            return float((nu + 1) * shares @ (squares / (squares + nu * np.exp(2 * log_ratio))) - 1)
+
+        def degrees_score(log_nu: float) -> float:
+            nu = np.exp(log_nu)
+            rows = (nu + 1) * squares / (squares + nu) - nu * np.log1p(squares / nu)
+            return float(nu * (digamma((nu + 1) / 2) - digamma(nu / 2)) - 1 + shares @ rows)
+
+        ratio = np.exp(peak(spread_score, -_LOG_REACH, _LOG_REACH))
+        squares /= ratio**2
+        return np.array([np.exp(peak(degrees_score, *_LOG_DEGREES)), sigma * ratio])
 
     def variance(self, mu: Floats, shape: Floats) -> Floats:
         nu, sigma = shape

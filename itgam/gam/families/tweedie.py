@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import Family
@@ -22,6 +23,7 @@ class Tweedie(Family):
     link = LOG
     domain = "numbers from 0 up"
     has_scale = True
+    is_reducible = True
     shape_names = ("power",)
 
     def accepts(self, y: Floats) -> Bools:
@@ -52,11 +54,21 @@ class Tweedie(Family):
 
     def misfit(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> float:
         """At the likeliest scale and power for these means, with each row's scale divided by its weight."""
+        return self._likeliest(y, eta, weights, shape)[0]
+
+    def likelier_shape(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
+        return np.array([self._likeliest(y, eta, weights, shape)[1]])
+
+    def null_start(self, y: Floats, offset: Floats, weights: Floats) -> tuple[float, Floats]:
+        return super().null_start(y, offset, weights)[0], np.array([1.5])
+
+    def _likeliest(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> tuple[float, float]:
+        """The least misfit of these means, and the power that gives it."""
         unit = np.average(y, weights=weights)
         y, eta, weights = y / unit, eta - np.log(unit), weights / weights.mean()
         scale = max(self.deviance(y, eta, weights, shape) / len(y), 1e-6)
-        greatest = _greatest_log_likelihood(y, LOG.inverse(eta), weights, scale, shape[0])
-        return float(-2 * greatest + 2 * np.count_nonzero(y) * np.log(unit))
+        greatest, theta = _greatest_log_likelihood(y, LOG.inverse(eta), weights, scale, shape[0])
+        return float(-2 * greatest + 2 * np.count_nonzero(y) * np.log(unit)), 1.01 + 0.98 * expit(theta)
 
     def distribution(self, mean: Floats, variance: Floats, shape: Floats) -> Any:
         return CompoundPoisson(mean, variance, shape[0])
@@ -65,8 +77,10 @@ class Tweedie(Family):
         return mu ** shape[0]
 
 
-def _greatest_log_likelihood(y: Floats, mu: Floats, weights: Floats, scale: float, power: float) -> float:
-    """Newton's method in the log scale and in mgcv's θ, which maps onto the powers from 1.01 to 1.99."""
+def _greatest_log_likelihood(
+    y: Floats, mu: Floats, weights: Floats, scale: float, power: float
+) -> tuple[float, float]:
+    """It and its θ, by Newton's method in the log scale and in mgcv's θ, for the powers from 1.01 to 1.99."""
 
     def at(point: Floats) -> tuple[float, Floats, Floats]:
         parts = session.call("tweedie_density", y=y, mu=mu, rho=point[0] - np.log(weights), theta=point[1])
@@ -79,11 +93,11 @@ def _greatest_log_likelihood(y: Floats, mu: Floats, weights: Floats, scale: floa
         curvatures, directions = np.linalg.eigh(-hessian)
         step = directions @ (gradient @ directions / np.abs(curvatures).clip(min=1e-8))
         if (gain := gradient @ step / 2) < _CLOSE_ENOUGH:
-            return float(value + gain)
+            return float(value + gain), point[1] + step[1]
         step /= max(1, np.abs(step).max())
         while not (trial := at(point + step))[0] >= value:
             step /= 2
             if np.abs(step).max() < 1e-6:
-                return value
+                return value, point[1]
         point, (value, gradient, hessian) = point + step, trial
-    return value
+    return value, point[1]

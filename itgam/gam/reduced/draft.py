@@ -29,14 +29,11 @@ _TOLERANCE = 1e-7  # of the deviance, as in bam
 # In all rows together, against the half an event that softens a target. Far past the boundary its likelihood
 # has a slope and no curvature, and without this floor on the weights a step from there would have no end.
 _LEAST_INFORMATION = 0.05
-_LONG = 5000  # rows. On fewer, scasm is as quick from the rows, and its tests allow for the estimated scale
 
 
 def is_reduced(table: Table, subset: Subset) -> bool:
     """Whether a subset is fitted from its cross-products."""
-    if not (table.is_adaptive and table.family.is_reducible and (subset or table.family.has_intercept)):
-        return False
-    return table.n_rows >= _LONG or not table.is_constrained(subset)
+    return table.is_adaptive and table.family.is_reducible and (bool(subset) or table.family.has_intercept)
 
 
 def draft(call: Call, start: Estimates | None = None) -> Estimates:
@@ -57,6 +54,8 @@ class _Scoring:
             self._least_weights = _LEAST_INFORMATION * table.weights / max(table.weights.sum(), len(y))
         level, shape = family.null_start(y, table.offset, table.weights)
         self._is_shape_free = bool(family.shape_names) and call.softened_at is None
+        # With a scale as well, the likelihood is a search of its own, and too slow for each step.
+        self._is_by_likelihood = self._is_shape_free and not family.has_scale
         shape = shape if call.softened_at is None else call.softened_at
         self._target = Target(family, y, table.weights, table.offset, shape)
         self._model = Coordinates(call.design, call.ks, level, call.ridges)
@@ -76,7 +75,7 @@ class _Scoring:
         rho, change, is_rough = problem.middling(), np.inf, start is None
         for number in range(_MOST_STEPS):
             # Each row adds about 1 to a deviance whose shape is estimated.
-            deviance = self._target.prior_weights.sum() if self._is_shape_free else misfit
+            deviance = self._target.prior_weights.sum() if self._is_by_likelihood else misfit
             is_rough = is_rough and change > _ROUGH * deviance and number < _FREE_STEPS / 2
             is_held, slack = number >= _FREE_STEPS, _SLACK * min(change, 1)
             point = Point(problem, rho) if is_rough or is_held else near_optimum(problem, rho, slack)
@@ -94,7 +93,9 @@ class _Scoring:
 
     def _misfit(self, eta: Floats) -> float:
         """The deviance or, since that does not compare between shapes, −2 log-likelihood."""
-        return self._target.misfit(eta) if self._is_shape_free else float(self._target.deviances(eta).sum())
+        return (
+            self._target.misfit(eta) if self._is_by_likelihood else float(self._target.deviances(eta).sum())
+        )
 
     def _descend(self, start: Floats, misfit: float, point: Point) -> tuple[Floats, Floats, float]:
         """The coefficients, η and misfit of a step that is halved until the penalised misfit falls."""

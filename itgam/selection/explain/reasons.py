@@ -36,7 +36,7 @@ def rejection(scorer: Scorer, candidate: Candidate) -> str:
     return "; ".join(text for text, applies in faults.items() if applies)
 
 
-def explain(scorer: Scorer, selected: Subset) -> pd.DataFrame:
+def explain_features(scorer: Scorer, selected: Subset) -> pd.DataFrame:
     """A row for each feature, from fits of the subsets that are one add, drop or swap from `selected`."""
     (best,) = scorer.score([selected])
     forecast = Forecaster(scorer, best.fit)

@@ -14,6 +14,7 @@ whose minimum over any set of features is least squares again. D and t decide on
 """
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.linalg import lapack
@@ -56,12 +57,13 @@ class CurvatureBound:
         self._problem.gram[np.ix_(columns, columns)] -= charges.allowance
         self._problem.moments[columns] -= charges.tilt
         self._constants = charges.constants
+        self.least = cache(self._least)  # a node and one of its children have the same features
 
     def rules_out(self, union: Subset, least_edf: int) -> bool:
         """Whether no subset of these features can win, if it has at least so many unpenalised columns."""
         return self.least(union) >= self._to_beat(least_edf)
 
-    def least(self, union: Subset) -> float:
+    def _least(self, union: Subset) -> float:
         """A bound on the residual sum of squares plus the cost of the penalised edf, or else 0."""
         problem, (gram, moments) = self._problem, self._problem.of(union)
         if not 0 < len(gram) < self._most_edf:

@@ -12,15 +12,17 @@ from itgam.gam.table import Subset
 from itgam.selection.contenders import Bar
 from itgam.selection.proof.certificate import Certificate
 from itgam.selection.proof.tree import Node, Tree
-from itgam.selection.scorer import Scorer, minus
+from itgam.selection.scorer import Candidate, Scorer, minus
 from itgam.selection.search.forecast import Forecaster
 from itgam.selection.search.guided import Guide
+from itgam.selection.search.wide import search_widely
 
-_SECONDS = 10  # of one core, by the forecast of a fit's time: what a proof may take by default
+_SECONDS = 14  # of one core, by the forecast of a fit's time: what a proof may take by default
 # Fits from the rows are ten times slower, and in that time a proof would seldom end even on a small table.
 _SECONDS_FROM_ROWS, _MOST_FITS_FROM_ROWS = 50, 500
 _LEAST_BUDGET = 32  # in fits: every subset of five features
 _PARTIAL_SHARE = 0.05  # of the budget goes to the features that compete, once the full proof is given up
+_WIDE_SHARE = 0.1  # and up to this to a wider search
 _FIRST_BATCH, _LARGEST_BATCH = 32, 2048  # fits between looks at the best score. It doubles while that stands
 _NODES_PER_FIT = 12  # more nodes than this would take longer than the fits
 _LEAST_NODES = 4000
@@ -48,8 +50,9 @@ def anticipate_proof(scorer: Scorer) -> None:
 
 def _default_budget(scorer: Scorer) -> int:
     """A count, from the sizes alone, so that the answer does not depend on the machine."""
-    table, subset = scorer.fitter.table, scorer.best().subset
-    seconds = forecast_seconds(table, subset)
+    table, best = scorer.fitter.table, scorer.best()
+    # If the best subset had to be refitted with larger bases, so will most of its rivals.
+    subset, seconds = best.subset, forecast_seconds(table, best.subset) * min(best.fit.calls, 2)
     if scorer.objective.why_unbounded:
         return max(1, int(_SECONDS / seconds))
     from_rows = 0 if is_reduced(table, subset) else min(_SECONDS_FROM_ROWS / seconds, _MOST_FITS_FROM_ROWS)
@@ -67,13 +70,18 @@ class _Proof:
         self.scorer, self.fitter, self.budget = scorer, scorer.fitter, budget
         self.beaten: set[Subset] = set()
         self.n_bounds = 0
+        self._judged: tuple[Candidate, bool] | None = None  # whether the proof of this subset is in reach
         self.tree = self._new_tree({})
 
     def run(self, is_polished: bool) -> Certificate:
         scorer, start = self.scorer, None
-        if not (is_polished or self._is_in_reach()):  # perhaps only because the best subset is far off
+        # The proof may be out of reach only because the best subset is far off.
+        if not (is_polished or self._is_in_reach()):
             Guide(scorer, seed=0).evaluate([[self.tree.best.subset]])
-            self._renew()
+            self._keep_up()
+        if not self._is_in_reach():
+            search_widely(scorer, int(_WIDE_SHARE * self.budget))
+            self._keep_up()
         while scorer.best() is not start:  # a better subset from the partial proof may bring a full one
             if self._is_in_reach() and self._full_proof():
                 return self._full_certificate()
@@ -91,14 +99,15 @@ class _Proof:
         )
 
     def _is_in_reach(self) -> bool:
-        enough = _OPTIMISM * self.budget
-        return self.tree.size(self.tree.root(), enough) <= enough
+        if self._judged is None or self._judged[0] is not self.tree.best:
+            enough = _OPTIMISM * self.budget
+            self._judged = self.tree.best, self.tree.size(self.tree.root(), enough) <= enough
+        return self._judged[1]
 
     def _full_proof(self) -> bool:
         if not self.scorer.objective.why_unbounded:
             self.scorer.score(_lone_smooths(self.scorer))
-            if self.scorer.best() is not self.tree.best or self._sizes() != self.tree.sizes:
-                self._renew()
+            self._keep_up()
         return self._exhaust(lambda: [self.tree.root()], self.budget)
 
     def _exhaust(self, roots: Callable[[], list[Node]], budget: int) -> bool:
@@ -170,6 +179,11 @@ class _Proof:
                 break
             chosen = features
         return chosen
+
+    def _keep_up(self) -> None:
+        """Renew the tree if fits made outside it have changed the best subset or the premise."""
+        if self.scorer.best() is not self.tree.best or self._sizes() != self.tree.sizes:
+            self._renew()
 
     def _renew(self) -> None:
         self.n_bounds += self.tree.n_bounds
