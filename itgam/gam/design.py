@@ -80,7 +80,7 @@ class Design:
     _products: dict[tuple[tuple[int, int], tuple[int, int]], Floats] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_blocks": {}, "_products": {}, "probes": self.probes}
+        return vars(self) | {"_blocks": {}, "_products": {}}
 
     @cached_property
     def probes(self) -> Probes | None:

@@ -153,6 +153,11 @@ class Attempts:
         fit = Fit(self._subset, edf=edf, deviance=result.deviance, aic=aic, random_edf=random_edf)
         return fit, result.is_exact
 
+    def estimates(self) -> tuple[dict[int, int], Estimates]:
+        """The basis sizes and mgcv's fit, without the concurvity, which is slow for many features."""
+        ks, result, _ = self._sized(None)
+        return ks, result.finished()
+
     def solve(self, sizes: Mapping[int, int] | None = None) -> Solution:
         """See `solve`."""
         design, subset = self._design, self._subset

@@ -15,7 +15,7 @@ from itgam.data.symbolic import is_derived
 from itgam.gam.basis import Basis
 from itgam.gam.design import Design
 from itgam.gam.encoding import Training
-from itgam.gam.fitting import Fit, fit_job, solve
+from itgam.gam.fitting import Attempts, fit_job
 from itgam.gam.response import Response
 from itgam.gam.table import Feature
 from itgam.gam.terms.factor import Factor
@@ -89,16 +89,18 @@ def gam_of(training: Training, names: Collection[str], max_k: int, pool: Pool) -
 def _fitted(training: Training, features: list[Feature], max_k: int, pool: Pool) -> Yardstick:
     design = Design(replace(training.table, features=tuple(features)), max_k).within_rows()
     design.distribute(pool)
-    ((fit, bases),) = run_all(pool, _fit, [fit_job(design.table, tuple(range(len(features))))])
-    coefficients, start, terms = np.array(fit.coefficients), 1, []
+    ((coefficients, shape, bases),) = run_all(
+        pool, _fit, [fit_job(design.table, tuple(range(len(features))))]
+    )
+    start, terms = 1, []
     for feature, basis in zip(features, bases, strict=True):
         terms.append((training.sources[feature.name], basis, coefficients[start : start + basis.width]))
         start += basis.width
-    family = training.response.family.at_shape(np.array(fit.shape))
+    family = training.response.family.at_shape(shape)
     return Yardstick(replace(training.response, family=family), coefficients[0], terms)
 
 
-def _fit(design: Design, subset: tuple[int, ...]) -> tuple[Fit, list[Basis]]:
+def _fit(design: Design, subset: tuple[int, ...]) -> tuple[Floats, Floats, list[Basis]]:
     """This runs on a worker."""
-    fit = solve(design, subset).fit
-    return fit, [design.basis(j, k) for j, k in fit.sizes.items()]
+    ks, fit = Attempts(design, subset).estimates()
+    return fit.coefficients, fit.shape, [design.basis(j, k) for j, k in ks.items()]

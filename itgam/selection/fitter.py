@@ -75,8 +75,9 @@ class Fitter:
         self._problems: dict[tuple[Subset, tuple[int, ...]], Quadratic] = {}
         self._outgrowing: dict[Subset, dict[int, int]] = {}
         self._screen: Screen | None = None
+        probes = design.probes  # made before the design is sent, so that no worker makes them again
         design.distribute(self.pool)
-        if not design.probes:
+        if not probes:
             self.pool.anticipate(linearise, [self._gram_job(None, self.first_sizes)])
 
     def fit(self, subsets: Iterable[Subset]) -> list[Fit]:
