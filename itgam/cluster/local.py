@@ -215,4 +215,6 @@ def _start(count: int, warm_up: WarmUp | None) -> Any:
     # Registered last, so that it runs before Dask's own handlers.
     atexit.unregister(close)
     atexit.register(close)
-    return _resources.enter_context(closing(Client(cluster, set_as_default=False)))
+    client = _resources.enter_context(closing(Client(cluster, set_as_default=False)))
+    client.scheduler_comm.interval = 0.002  # between messages. Dask's 10 ms is longer than a small fit
+    return client

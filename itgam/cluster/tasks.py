@@ -63,7 +63,7 @@ class Tasks:
 
     def done_with(self, result: Future[Any]) -> None:
         """Let Dask forget a task, when another ends or is sent."""
-        # Dask sends messages at most every 10 ms, so a release that went ahead of a task would delay it.
+        # Dask pauses between messages, so a release that went ahead of a task would delay it.
         self._release_spent()
         self._spent = self._futures.pop(result)
 

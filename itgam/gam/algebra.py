@@ -19,8 +19,15 @@ def invert_gram(gram: Floats) -> Floats:
     if (factor := _cholesky(gram)) is None:
         values, vectors = np.linalg.eigh(gram)
         return vectors / values.clip(min=_RIDGE) @ vectors.T
-    root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-    return root.T @ root
+    return inverse_from_root(factor)
+
+
+def inverse_from_root(root: Floats) -> Floats:
+    """The inverse of a matrix, from its lower Cholesky factor."""
+    lower = lapack.dpotri(root, lower=True)[0]
+    inverse = lower + lower.T
+    inverse.flat[:: len(root) + 1] = lower.diagonal()
+    return inverse
 
 
 def explained(gram: Floats, moments: Floats) -> float:

@@ -84,9 +84,10 @@ def test_an_opened_dashboard_ends_quietly(tmp_path):
     script = start(
         tmp_path,
         """
-        import urllib.request
+        import atexit, time, urllib.request
         link = GAMRegressor(n_jobs=1, verbose=False).fit(X, y).dashboard_link_
         print(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(link).status)
+        atexit.register(time.sleep, 1)  # as another library might, while the page is still being updated
         """,
     )
     assert script.communicate(timeout=120) == ("200\n", "")

@@ -11,10 +11,11 @@ from scipy.linalg import lapack
 
 from itgam.arrays import Floats
 from itgam.errors import FitError
+from itgam.gam.algebra import inverse_from_root
 
 _MOST_STEPS, _HALVINGS = 60, 12
 _LONGEST_STEP = 5.0  # in a log smoothing parameter, as in mgcv
-_FLAT = 1e-6  # a gradient of the criterion. It leaves each edf about as near to its optimum
+_FLAT = 2e-5  # a gradient of the criterion. It leaves each edf about as near to its optimum
 # A penalty that leaves less edf than this, and whose Newton step is nearly 1, is on its way to infinity.
 _FADING_EDF, _FADING_STEP = 0.3, 0.7
 _REVIVED_EDF = 0.02  # from here Newton's method climbs back in a few steps
@@ -74,8 +75,7 @@ class Point:
     @cached_property
     def covariance(self) -> Floats:
         """(X′WX + S)⁻¹, which is the coefficients' for a scale of 1."""
-        inverse_root = lapack.dtrtri(self._root, lower=True)[0]
-        return inverse_root.T @ inverse_root
+        return inverse_from_root(self._root)
 
     @property
     def is_well_conditioned(self) -> bool:

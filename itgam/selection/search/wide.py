@@ -14,8 +14,9 @@ from itgam.selection.contenders import Bar
 from itgam.selection.scorer import Scorer, plus
 from itgam.selection.search.forecast import Forecaster
 
-_COLUMNS = 1500  # in all the paths together, since a forecast's time grows with its subset's columns
-_PATHS = (2, 24)
+# Each search has as many paths or steps as this over the square of the best subset's columns. That holds its
+# time to about a second, and spares a model of over 300 columns.
+_WORK, _MOST_PATHS = 300**2, 24
 _FITS_PER_PATH = 2
 _LENIENCE = 2  # times the level, for a forecast p-value. With more, subsets that then fail crowd out the rest
 _DESCENT = 10.0  # of χ²: how far one step of the walk may go downhill. About what a significant term gains
@@ -26,8 +27,9 @@ def search_widely(scorer: Scorer, budget: int) -> None:
     """Fit the most hopeful subsets, at most `budget` of them, and look again from any that is better."""
     fitter, best, proposed = scorer.fitter, None, set[Subset]()
     while budget > 0 and scorer.best() is not best and (best := scorer.best()).admissible:
+        if not (n_paths := min(_WORK // fitter.screen.width(best.subset) ** 2, _MOST_PATHS)):
+            return
         forecast = Forecaster(scorer, best.fit)
-        n_paths = int(np.clip(_COLUMNS / fitter.screen.width(best.subset), *_PATHS))
         proposed |= {*_walk(forecast, n_paths), *([] if proposed else _forward(forecast, n_paths))}
         hopeful = _ranked(forecast, proposed)[: min(_FITS_PER_PATH * n_paths, budget)]
         fitter.fit_contenders(hopeful, Bar(best.fit, fitter.null, scorer.rules.criterion))
