@@ -21,7 +21,7 @@ class PrivateScheduler(Scheduler):
     """A scheduler whose pages all lie under ``/<secret>/``."""
 
     def __init__(self, **options: Any) -> None:
-        self.secret, self.has_plots = secrets.token_hex(16), False
+        self.secret = secrets.token_hex(16)
         super().__init__(http_prefix=f"/{self.secret}", dashboard=False, **options)
 
     def start_http_server(self, *args: Any, **kwargs: Any) -> None:
@@ -35,13 +35,13 @@ class _Pages(Router):
     """The scheduler's pages. Its plots are set up at the first visit, since Bokeh is slow to import."""
 
     def __init__(self, scheduler: PrivateScheduler) -> None:
-        self._scheduler = scheduler
+        self._scheduler, self._has_plots = scheduler, False
 
     def find_handler(self, request: Any, **kwargs: Any) -> Any:
         scheduler = self._scheduler
-        if not scheduler.has_plots:
+        if not self._has_plots:
             from distributed.dashboard.scheduler import connect
 
             connect(scheduler.http_application, scheduler.http_server, scheduler, f"/{scheduler.secret}")
-            scheduler.has_plots = True
+            self._has_plots = True
         return scheduler.http_application.find_handler(request, **kwargs)

@@ -143,16 +143,6 @@ def close() -> None:
                 thread.join(0.2)
 
 
-def _close_if_watched() -> None:
-    """A dashboard that has been opened needs new threads to stop, and by ``atexit`` Python starts none."""
-    is_ours = multiprocessing.parent_process() is None  # a fork inherits this hook, and not the cluster
-    if is_ours and _client is not None and _n_borrowers == 0 and _client.cluster.scheduler.has_plots:
-        close()
-
-
-threading._register_atexit(_close_if_watched)  # type: ignore[attr-defined]
-
-
 def _worker_count(n_jobs: int | None) -> int:
     if n_jobs is not None and n_jobs > 0:
         return n_jobs

@@ -321,7 +321,7 @@ class HGHSRegressor(Regressor, _HGHS):
     certify : bool
         Whether to prove the answer, or replace it with a better one.
     proof_budget : int, optional
-        The fits that the proof may make. By default, as many as should take one core about 10 s.
+        The fits that the proof may make. By default, as many as should take one core about 14 s.
     checkpoint : path, optional
         A file that keeps each fit as it arrives, so that the same call resumes after an interruption.
     random_state : int, RandomState or None

@@ -80,19 +80,6 @@ def test_a_plain_script(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"script.py", ".Rprofile", ".Renviron"}
 
 
-def test_an_opened_dashboard_ends_quietly(tmp_path):
-    script = start(
-        tmp_path,
-        """
-        import atexit, time, urllib.request
-        link = GAMRegressor(n_jobs=1, verbose=False).fit(X, y).dashboard_link_
-        print(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(link).status)
-        atexit.register(time.sleep, 1)  # as another library might, while the page is still being updated
-        """,
-    )
-    assert script.communicate(timeout=120) == ("200\n", "")
-
-
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_is_left_behind(tmp_path, stop):
     script = start(

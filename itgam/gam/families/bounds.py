@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from itgam.arrays import Bools, Floats
-from itgam.gam.algebra import invert_gram
+from itgam.gam.algebra import cross_products, invert_gram
 from itgam.gam.families.base import NO_SHAPE
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ _HALVINGS = 20
 _RETRIES = 6  # of a step whose dual point leaves the domain in some rows
 _CLOSE_ENOUGH = 1e-5  # as a share of the deviance: far below what one degree of freedom costs
 _LARGEST_ETA = 1e3  # as a root mean square; it prices the rounding error in X'u = 0
+# In −2 log-likelihood. The steps shrink geometrically, so all those still to come add up to under the margin.
+_SETTLED, _MARGIN = 2e-3, 0.1
 
 
 class Bound(ABC):
@@ -174,3 +176,37 @@ class ChoiceBound(Bound):
                 return steps[0], float(value) if np.isfinite(value) else 0.0
             dropped = outside if dropped is None else dropped | outside
         return steps[0] if steps else np.zeros_like(score), 0.0
+
+
+class ProfileBound(Bound):
+    """The least −2 log-likelihood over the coefficients and the shape together, less a margin.
+
+    Deviances compare only at one shape, so that stands for the deviance here. For a discrete target it is
+    never negative. The bound rests on the likelihood having one maximum, and is 0 unless that is reached.
+    """
+
+    def least_deviance(self, table: "Table", X: Floats, eta: Floats, goal: float | None) -> float:
+        family, y, prior = table.family, table.y, table.weights
+        _, shape = family.null_start(y, table.offset, prior)
+        # η may have terms that X lacks. Its projection is within the span, and a start that is near.
+        eta = table.offset + X @ (invert_gram(X.T @ X) @ ((eta - table.offset) @ X))
+        misfit = family.misfit(y, eta, prior, shape)
+        for _ in range(3 * _STEPS):
+            residuals, weights = family.linearise(y, eta, prior, shape)
+            products = cross_products([X], residuals, weights / weights.mean())[1:, 1:]
+            step = X @ (invert_gram(products[:-1, :-1]) @ products[-1, :-1])
+            promise = weights @ step**2
+            for _ in range(_HALVINGS):
+                if (descended := family.misfit(y, eta + step, prior, shape)) <= misfit * (1 + 1e-12):
+                    break
+                step /= 2
+            else:
+                break
+            eta = eta + step
+            shape = family.likelier_shape(y, eta, prior, shape)
+            misfit = family.misfit(y, eta, prior, shape)
+            if goal is not None and misfit < goal:
+                break
+            if promise + abs(misfit - descended) < _SETTLED:
+                return misfit - _MARGIN
+        return 0.0

@@ -8,10 +8,10 @@ from scipy.special import betaln, digamma, xlogy
 
 from itgam.arrays import Bools, Floats
 from itgam.gam.families.base import Family, peak
+from itgam.gam.families.bounds import ProfileBound
 from itgam.gam.families.distributions import counts
 from itgam.gam.families.links import LOG
 from itgam.gam.families.poisson import COUNTS, is_count, off_zero
-from itgam.gam.families.profile_bound import ProfileBound
 
 # At the upper end the counts are Poisson, and beyond it the score is lost to rounding.
 _LOG_THETAS = (-10, 12)

@@ -12,9 +12,9 @@ from itgam.arrays import Bools, Floats, Ints
 from itgam.errors import InputError
 from itgam.gam.families.base import Family
 from itgam.gam.families.binomial import Binomial
+from itgam.gam.families.bounds import ProfileBound
 from itgam.gam.families.links import IDENTITY, LOGIT
 from itgam.gam.families.multinomial import class_columns, class_table_metrics
-from itgam.gam.families.profile_bound import ProfileBound
 
 _FIRST_CUT = -1.0  # mgcv holds it there, and fits an intercept
 _MOST_CLASSES = 30  # each has a cut point, which mgcv finds beside the smoothing parameters
