@@ -3,8 +3,8 @@
 # The columns are such that each penalty is a row of `diagonals`. Penalties with the same `block` overlap, and
 # any other is 1 wherever it is not 0. Column i belongs to term `term[i]`, and any intercept to term 0.
 # `rho` has the log smoothing parameters to start from. `scale` is a start too, if `is_estimated`.
-fit_reduced <- function(gram, moments, total, n, diagonals, block, term, rho, scale, is_estimated, most_steps,
-                        tolerance) {
+fit_reduced <- function(gram, moments, total, n, diagonals, block, term, rho, scale, is_estimated, has_shape,
+                        most_steps, tolerance) {
   penalties <- lapply(unname(split(seq_along(block), block)), function(own) {
     at <- range(which(colSums(diagonals[own, , drop = FALSE]) > 0))
     S <- lapply(own, function(i) diag(diagonals[i, at[1]:at[2]], diff(at) + 1))
@@ -32,13 +32,14 @@ fit_reduced <- function(gram, moments, total, n, diagonals, block, term, rho, sc
   influence <- V %*% gram
   edf <- diag(influence)
   test_edf <- 2 * edf - rowSums(t(influence) * influence)
-  spare <- if (is_estimated) n - sum(edf) else -1
+  is_f_test <- is_estimated || has_shape # as for bam, which allows for an estimated shape as for a scale
+  spare <- if (is_f_test) n - sum(edf) else -1
   p_values <- vapply(seq_len(max(term)), function(j) {
     own <- which(term == j)
     V_own <- V[own, own, drop = FALSE]
     if (all(is_free[own])) {
       wald <- sum(b[own] * solve(V_own, b[own])) / scale
-      return(pf(wald / length(own), length(own), if (is_estimated) spare else Inf, lower.tail = FALSE))
+      return(pf(wald / length(own), length(own), if (is_f_test) spare else Inf, lower.tail = FALSE))
     }
     if (any(is_free[own])) {
       rank <- min(length(own), sum(test_edf[own]))
@@ -49,7 +50,7 @@ fit_reduced <- function(gram, moments, total, n, diagonals, block, term, rho, sc
     alone <- list(first.para = 1, last.para = length(own), S = list())
     mgcv:::reTest(structure(class = "gam", list(
       smooth = list(alone), coefficients = c(b[own], 0), sig2 = scale, R = cbind(rbind(chol(solve(V_own)), 0), c(0 * own, 1)),
-      Ve = scale * influence[own, , drop = FALSE] %*% V[, own], scale.estimated = is_estimated, df.residual = spare
+      Ve = scale * influence[own, , drop = FALSE] %*% V[, own], scale.estimated = is_f_test, df.residual = spare
     )), 1)$pval
   }, 0)
   list(coefficients = b, covariance = scale * V, edf = edf, test_edf = test_edf, scale = scale,

@@ -81,6 +81,13 @@ def test_draft_and_reduced_fit_are_mgcvs(family):
         assert_allclose(first[name], reduced[name], rtol=1e-6, atol=1e-7)
 
 
+@pytest.mark.parametrize("family", ["beta", "student_t"])
+def test_on_few_rows_the_tests_allow_for_the_shape(family):
+    X, eta, _ = table(40)
+    _, reduced, truth = three_ways(design_of(family, X[["wave", "flag", "known"]], eta))
+    assert_allclose(reduced["p_values"], truth["p_values"], rtol=0.01)
+
+
 @pytest.mark.parametrize("family", ["cox", "multinomial", "ordinal"])
 def test_a_ridge_is_mgcvs_fixed_penalty(family):
     X, eta, weights = table()

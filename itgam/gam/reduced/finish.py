@@ -36,6 +36,7 @@ def by_mgcv(model: Coordinates, problem: Problem, start: Point, shape: Floats, i
         rho=start.rho,
         scale=start.scale,
         is_estimated=family.has_scale,
+        has_shape=bool(family.shape_names),
         most_steps=0 if is_held else _MOST_STEPS,
         tolerance=STEEP,
     )
