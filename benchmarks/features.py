@@ -91,6 +91,9 @@ def other_model_steps(X: pd.DataFrame, y: pd.Series, family: str, folder: Path) 
     yield "With a pair", partial(fit, "gaussian", z, pairs=[(a, b)])
     yield "With a monotone curve", partial(fit, "gaussian", z, kinds={a: "increasing"})
     yield "Three classes", partial(fit, "multinomial", pd.qcut(z, 3, labels=False))
+    yield "Five ordered classes", partial(fit, "ordinal", pd.qcut(z, 5, labels=False))
+    yield "Student's t", partial(fit, "student_t", z + rng.standard_t(4, len(y)) / 2)
+    yield "Tweedie", partial(fit, "tweedie", rng.gamma(2 * rng.poisson(np.exp(z / 2))))
     yield "Survival", partial(fit, "cox", times)
 
 

@@ -23,13 +23,14 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Plan:
-    """How to search. `proof_budget` is a count of fits."""
+    """How to search. `proof_budget` is a count of fits, and `in_part` allows a partial proof."""
 
     search: str = "guided"
     harmony: Harmony = Harmony()  # noqa: RUF009
     certify: bool = True
     proof_budget: int | None = None
     seed: int = 0
+    in_part: bool = True
 
 
 class Progress(NamedTuple):
@@ -77,7 +78,7 @@ def select(
     if plan.certify:
         if on_found:
             on_found(scorer.best().fit)
-        certificate = certify(scorer, plan.proof_budget, is_polished=plan.search == "guided")
+        certificate = certify(scorer, plan.proof_budget, plan.search == "guided", plan.in_part)
     return Verdict(scorer.best(), certificate, history)
 
 

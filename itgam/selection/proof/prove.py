@@ -31,13 +31,16 @@ _OPTIMISM = 2  # a proof is begun if its estimated size is within this many budg
 logger = logging.getLogger(__name__)
 
 
-def certify(scorer: Scorer, budget: int | None, is_polished: bool) -> Certificate:
-    """Prove the scorer's best subset, or find a better one, with at most about `budget` fits."""
+def certify(scorer: Scorer, budget: int | None, is_polished: bool, in_part: bool) -> Certificate:
+    """Prove the scorer's best subset, or find a better one, with at most about `budget` fits.
+
+    Where that is out of reach and `in_part` is set, it searches further and proves what it can.
+    """
     if scorer.rules.measure != "worst":
         return Certificate(reason=f"{scorer.rules.measure!r} concurvity can be neither screened nor bounded")
     budget = budget or _default_budget(scorer)
     logger.info("Proving the best subset, in at most about %d fits", budget)
-    certificate = _Proof(scorer, budget).run(is_polished)
+    certificate = _Proof(scorer, budget).run(is_polished, in_part)
     logger.info("%s It took %d bounds.", certificate, certificate.n_bounds)
     return certificate
 
@@ -73,30 +76,34 @@ class _Proof:
         self._judged: tuple[Candidate, bool] | None = None  # whether the proof of this subset is in reach
         self.tree = self._new_tree({})
 
-    def run(self, is_polished: bool) -> Certificate:
+    def run(self, is_polished: bool, in_part: bool) -> Certificate:
         scorer, start = self.scorer, None
         # The proof may be out of reach only because the best subset is far off.
         if not (is_polished or self._is_in_reach()):
             Guide(scorer, seed=0).evaluate([[self.tree.best.subset]])
             self._keep_up()
-        if not self._is_in_reach():
+        if in_part and not self._is_in_reach():
             search_widely(scorer, int(_WIDE_SHARE * self.budget))
             self._keep_up()
         while scorer.best() is not start:  # a better subset from the partial proof may bring a full one
             if self._is_in_reach() and self._full_proof():
                 return self._full_certificate()
+            if not in_part:
+                return Certificate(reason=self._beyond_budget, n_bounds=self.n_bounds + self.tree.n_bounds)
             start = scorer.best()
             self.tree.anticipate_bound(self.tree.root())
             among, is_local_best = self._partial_proof()
             if len(among) == scorer.n_features:
                 return self._full_certificate()
-        reason = f"a full proof needs more than the budget of {self.budget:,} fits"
-        if why := scorer.objective.why_unbounded:
-            reason = f"{why}, and {reason}"
-        certificate = self._certificate([self.tree.root()], reason)
+        certificate = self._certificate([self.tree.root()], self._beyond_budget)
         return replace(
             certificate, among=tuple(self.fitter.table.feature_names(among)), is_local_best=is_local_best
         )
+
+    @property
+    def _beyond_budget(self) -> str:
+        reason = f"a full proof needs more than the budget of {self.budget:,} fits"
+        return f"{why}, and {reason}" if (why := self.scorer.objective.why_unbounded) else reason
 
     def _is_in_reach(self) -> bool:
         if self._judged is None or self._judged[0] is not self.tree.best:

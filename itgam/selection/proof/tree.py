@@ -221,6 +221,8 @@ class Tree:
     def _narrowed(self, node: Node) -> Node:
         """The node without the features that cannot join those chosen."""
         scorer, chosen = self.scorer, node.chosen
+        if len(chosen) >= scorer.max_features:
+            return replace(node, optional=())
         optional = tuple(j for j in node.optional if scorer.conflicts[j].isdisjoint(chosen))
         if len(optional) > _MOST_NARROWED or scorer.may_be_part(plus(chosen, *optional), ()):
             return replace(node, optional=optional)
