@@ -25,7 +25,7 @@ _PARTIAL_SHARE = 0.05  # of the budget goes to the features that compete, once t
 _WIDE_SHARE = 0.1  # and up to this to a wider search
 _FIRST_BATCH, _LARGEST_BATCH = 32, 2048  # fits between looks at the best score. It doubles while that stands
 _NODES_PER_FIT = 12  # more nodes than this would take longer than the fits
-_LEAST_NODES = 4000
+_LEAST_NODES, _LEAST_WITH_BOUNDS = 4000, 300  # so that a small budget, as on a long table, can close a tree
 _OPTIMISM = 2  # a proof is begun if its estimated size is within this many budgets
 
 logger = logging.getLogger(__name__)
@@ -115,15 +115,20 @@ class _Proof:
         if not self.scorer.objective.why_unbounded:
             self.scorer.score(_lone_smooths(self.scorer))
             self._keep_up()
-        return self._exhaust(lambda: [self.tree.root()], self.budget)
+        return self._exhaust(lambda: [self.tree.root()], self.budget, max(self.budget, _LEAST_WITH_BOUNDS))
 
-    def _exhaust(self, roots: Callable[[], list[Node]], budget: int) -> bool:
-        """Close or fit all the subsets of some nodes, and say whether the budget allowed that."""
+    def _exhaust(self, roots: Callable[[], list[Node]], budget: int, with_bounds: float = np.inf) -> bool:
+        """Close or fit all the subsets of some nodes, and say whether the budget allowed that.
+
+        `with_bounds` limits the fits and the workers' bounds together, with a bound as half a fit.
+        """
         nodes, batch, work_left = roots(), _FIRST_BATCH, float(max(_NODES_PER_FIT * budget, _LEAST_NODES))
         while nodes:
             tree, before = self.tree, self.tree.work
             frontier = tree.branch(nodes, budget, before + work_left)
             if frontier.unvisited or len(frontier.leaves) > budget:
+                return False
+            if len(frontier.leaves) + len(frontier.claims) / 2 > with_bounds:
                 return False
             work_left -= tree.work - before
             if nodes := tree.still_open(frontier.claims):
