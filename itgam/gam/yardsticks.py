@@ -89,9 +89,8 @@ def gam_of(training: Training, names: Collection[str], max_k: int, pool: Pool) -
 def _fitted(training: Training, features: list[Feature], max_k: int, pool: Pool) -> Yardstick:
     design = Design(replace(training.table, features=tuple(features)), max_k).within_rows()
     design.distribute(pool)
-    ((coefficients, shape, bases),) = run_all(
-        pool, _fit, [fit_job(design.table, tuple(range(len(features))))]
-    )
+    job = fit_job(design.table, tuple(range(len(features))))
+    ((coefficients, shape, bases),) = run_all(pool, _fit, [job])
     start, terms = 1, []
     for feature, basis in zip(features, bases, strict=True):
         terms.append((training.sources[feature.name], basis, coefficients[start : start + basis.width]))

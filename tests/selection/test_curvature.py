@@ -31,7 +31,7 @@ def verdicts(X, y, weights, criterion):
     for bar, bound in bars:
         for candidate in candidates:
             subset = candidate.subset
-            edf = 1 + sum(fitter.design.basis(j, k).n_unpenalised() for j, k in candidate.fit.sizes.items())
+            edf = 1 + sum(fitter.design.bases[j, fitter.first_sizes[j]].n_unpenalised() for j in subset)
             is_plain = problem.least_deviance(subset) >= scorer.objective.deviance_for(bar.score, edf)
             rows.append((candidate.score > bar.score, is_plain, bound.rules_out(subset, edf)))
     return pd.DataFrame(rows, columns=["wins", "plain", "charged"])
