@@ -129,6 +129,11 @@ def weighted_gram(X: Floats, weights: Floats) -> Floats:
     return cross_products([X], weights, weights)[1:-1, 1:-1]
 
 
+def cosines(n_points: int, count: int) -> Floats:
+    """Orthogonal columns at evenly spaced points. The first is 1, and the others have a variance of ½."""
+    return np.cos(np.pi * np.outer(np.arange(n_points) + 0.5, np.arange(count)) / n_points)
+
+
 def spans(widths: list[int], start: int = 0) -> list[slice]:
     """Where blocks of these widths lie when they are side by side."""
     return [slice(*pair) for pair in pairwise(accumulate(widths, initial=start))]

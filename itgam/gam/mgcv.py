@@ -41,13 +41,18 @@ class Call:
         self.design, self.ks, self._table = design, dict(ks), design.table
 
     @cached_property
+    def _penalties(self) -> list[dict[str, Any]]:
+        return [_penalties_of(self.design, j, k, self.ridges.get(j)) for j, k in self.ks.items()]
+
+    @cached_property
     def _terms(self) -> list[dict[str, Any]]:
-        return [_term(self.design, j, k, self.ridges.get(j)) for j, k in self.ks.items()]
+        pairs = zip(self.ks.items(), self._penalties, strict=True)
+        return [{"X": self.design.columns(j, k)} | penalties for (j, k), penalties in pairs]
 
     @cached_property
     def _order(self) -> Ints:
         """As mgcv has the terms."""
-        return np.argsort(["S" in term for term in self._terms], kind="stable")
+        return np.argsort(["S" in term for term in self._penalties], kind="stable")
 
     @cached_property
     def _units(self) -> Units:
@@ -94,8 +99,8 @@ class Call:
         """
         design, count = self.design, len(rows)
         terms = [
-            term | {"X": rows[:, span.start - 1 : span.stop - 1] @ design.block(j, k).loadings}
-            for term, (j, k), span in zip(self._terms, self.ks.items(), design.spans(self.ks), strict=True)
+            {"X": rows[:, span.start - 1 : span.stop - 1] @ design.block(j, k).loadings} | own
+            for own, (j, k), span in zip(self._penalties, self.ks.items(), design.spans(self.ks), strict=True)
         ]
         result = session.call(
             "fit_gam",
@@ -275,16 +280,17 @@ class Call:
         return with_tests(self.design, self.ks, fit, tests[:, np.argsort(self._order)], test_edf)
 
 
-def _term(design: Design, j: int, k: int, ridge: float | None) -> dict[str, Any]:
-    basis, term = design.basis(j, k), {"X": design.columns(j, k)}
+def _penalties_of(design: Design, j: int, k: int, ridge: float | None) -> dict[str, Any]:
+    """All that ``fit_gam`` is told of a term but its columns."""
+    basis = design.basis(j, k)
     penalties, smoothing = list(basis.penalties), [-1.0] * len(basis.penalties)  # which mgcv is to choose
     if ridge:
         loadings = design.block(j, k).loadings
         penalties.append(Penalty(loadings.T @ loadings / design.table.n_rows, basis.width))
         smoothing.append(ridge**-2)
     if not penalties:
-        return term
-    return term | {
+        return {}
+    return {
         "S": [penalty.matrix for penalty in penalties],
         "rank": np.array([penalty.rank for penalty in penalties]),
         "n_nonnegative": basis.n_nonnegative,

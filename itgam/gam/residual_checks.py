@@ -8,6 +8,7 @@ from scipy.linalg import lapack
 from scipy.special import chdtrc, fdtrc, ndtr
 
 from itgam.arrays import Floats, Ints
+from itgam.gam import algebra
 from itgam.rbridge import session
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ _LEAST_WAVES = 7  # so that the smallest basis can be found wanting for a curve 
 _LENIENCE = 10  # the robust test has little power on few rows, so it is held to ten times the level
 _LEAST_GAIN = 2e-3  # of the residual variance: on a long table, far smaller patterns are significant
 _LEAST_SPARE_CELLS = 10  # to estimate how far neighbouring values differ
+
+_cosines = cache(algebra.cosines)
 
 
 def is_saturated(k: int, edf: float) -> bool:
@@ -60,11 +63,6 @@ def has_pattern(feature: "Feature", k: int, edf: float, left: "Residuals") -> bo
     robust, _ = explained(np.maximum(feature.cells.sums((weights * residuals) ** 2), noise * totals))
     plain_p_value = fdtrc(degrees, spare, pattern / degrees / noise)
     return bool(max(plain_p_value, chdtrc(degrees, robust) / _LENIENCE) < _GROWTH_LEVEL)
-
-
-@cache
-def _cosines(n_cells: int, count: int) -> Floats:
-    return np.cos(np.pi * np.outer(np.arange(n_cells) + 0.5, np.arange(count)) / n_cells)
 
 
 def k_index(feature: "Feature", residuals: Floats, rows: Ints) -> tuple[float, float]:

@@ -61,9 +61,12 @@ class Quadratic:
     def columns(self) -> list[Ints]:
         return [np.arange(span.start, span.stop) for span in spans(list(self.widths))]
 
+    def columns_of(self, subset: Subset) -> Ints:
+        return np.concatenate([np.arange(0), *(self.columns[j] for j in subset)])
+
     def of(self, subset: Subset) -> tuple[Floats, Floats]:
         """The Gram matrix and the moments of a subset."""
-        columns = np.concatenate([np.arange(0), *(self.columns[j] for j in subset)])
+        columns = self.columns_of(subset)
         return self.gram.take(columns, axis=0).take(columns, axis=1), self.moments[columns]
 
     def least_deviance(self, subset: Subset) -> float:
@@ -86,7 +89,7 @@ class Quadratic:
         return self._additions[subset]
 
     def _add_each(self, subset: Subset) -> list[Floats]:
-        rows = np.concatenate([np.arange(0), *(self.columns[j] for j in subset)])
+        rows = self.columns_of(subset)
         gram, moments = self._shrunk(subset)
         known = whitened(gram, np.column_stack([self.gram[rows], moments]))
         left = self.moments - known[:, -1] @ known[:, :-1]

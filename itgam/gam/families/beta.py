@@ -62,7 +62,7 @@ class Beta(Family):
 
 
 def _trigamma(x: Floats) -> Floats:
-    """To eight digits. SciPy's takes seven times as long, and would take most of a fit's time."""
+    """To eight digits. SciPy's takes five times as long, and would take most of a fit's time."""
     return (digamma(x * (1 + 1e-4)) - digamma(x * (1 - 1e-4))) / (2e-4 * x)
 
 

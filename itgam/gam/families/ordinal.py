@@ -29,7 +29,7 @@ def _derivatives(classes: Ints, eta: Floats, weights: Floats, cuts: Floats) -> t
     """The score and the observed information, for the cut points and then for a factor on η.
 
     A row's log-likelihood is log F(high) + log F(−low) + log(1 − exp(low − high)), for the logistic F and
-    its class's cut points less η.
+    its class's cut points less η. The factor's score counts as 0, since the penalty balances it.
     """
     edges, centred = _edges(cuts), eta - np.average(eta, weights=weights)
     low, high = expit(edges[classes] - eta), expit(edges[classes + 1] - eta)
@@ -42,8 +42,9 @@ def _derivatives(classes: Ints, eta: Floats, weights: Floats, cuts: Floats) -> t
         return by_class(from_below)[:-1] + by_class(from_above)[1:]
 
     inverse = 1 / np.expm1(np.diff(edges))
-    push, stiffness = by_class(1.0) * inverse, by_class(1.0) * inverse * (1 + inverse)
-    score = np.r_[by_cut(1 - high, -low) - np.diff(push), weights @ ((low + high - 1) * centred)]
+    push = by_class(1.0) * inverse
+    stiffness = push * (1 + inverse)
+    score = np.r_[by_cut(1 - high, -low) - np.diff(push), 0]
     diagonal = np.r_[
         by_cut(at_high, at_low) + stiffness[:-1] + stiffness[1:], weights @ ((at_low + at_high) * centred**2)
     ]
@@ -122,7 +123,6 @@ class Ordinal(Family):
     def likelier_shape(self, y: Floats, eta: Floats, weights: Floats, shape: Floats) -> Floats:
         """Newton's step, with the allowance that η will follow the cut points by a shift and a stretch."""
         score, information = _derivatives(y.astype(int), eta, weights, shape)
-        score[-1] = 0  # the penalty balances it
         if not np.isfinite(information).all():  # a class has no rows, and so its cut point no place
             return np.full_like(shape, np.nan)
         step = np.linalg.lstsq(information, score)[0][:-1]

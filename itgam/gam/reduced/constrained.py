@@ -9,7 +9,7 @@ import numpy as np
 
 from itgam.arrays import Floats
 from itgam.errors import FitError
-from itgam.gam.algebra import cross_products
+from itgam.gam.algebra import cosines, cross_products
 from itgam.gam.estimates import Estimates
 from itgam.gam.fisher_scoring import Target
 from itgam.gam.mgcv import Call
@@ -52,6 +52,5 @@ def _stand_ins(products: Floats, count: int) -> Floats:
     """Rows of equal weight that have these cross-products, the first of which are with a column of ones."""
     means = products[0, 1:] / products[0, 0]
     variances, directions = np.linalg.eigh(products[1:, 1:] / products[0, 0] - np.outer(means, means))
-    # Cosines have a mean of 0 and a variance of ½, and no two are correlated.
-    cosines = np.cos(np.pi * np.outer(np.arange(count) + 0.5, 1 + np.arange(len(means))) / count)
-    return means + cosines @ (directions * np.sqrt(2 * variances.clip(min=0))).T
+    waves = cosines(count, 1 + len(means))[:, 1:]
+    return means + waves @ (directions * np.sqrt(2 * variances.clip(min=0))).T

@@ -52,7 +52,7 @@ class CurvatureBound:
         sizes = {j: problem.sizes[j] for j in charged}
         arguments = sizes, *problem.of(charged), cost / problem.unit, scale / problem.unit
         (charges,) = run_all(scorer.fitter.pool, find_charges, [Job("bound: curvature", arguments, 0.1)])
-        columns = np.concatenate([np.arange(0), *(problem.columns[j] for j in charged)])
+        columns = problem.columns_of(charged)
         self._problem = replace(problem, gram=problem.gram.copy(), moments=problem.moments.copy())
         self._problem.gram[np.ix_(columns, columns)] -= charges.allowance
         self._problem.moments[columns] -= charges.tilt

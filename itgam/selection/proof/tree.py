@@ -95,6 +95,9 @@ class Tree:
         self._table, self._beaten, self._problem = fitter.table, beaten, fitter.problem(reference, sizes)
         self._p_values = PValueBound(self._problem, fitter.table.n_rows)
         self._is_bounded = not scorer.objective.why_unbounded
+        # With groups or constraints, the edf or its cost is not what the bound on bends takes it to be.
+        table = fitter.table
+        self._is_plain = table.is_adaptive and table.group is None and not table.is_constrained(order)
         # Where any concurvity is allowed, a term may duplicate another and so have no edf of its own.
         may_duplicate, design = scorer.rules.max_concurvity >= 0.999, fitter.design
         self._least_edfs = [
@@ -245,10 +248,8 @@ class Tree:
         return node.proved if node.is_checked else max(node.proved, self._problem.least_deviance(node.union))
 
     def _bends_cost_too_much(self, node: Node) -> bool:
-        table, best = self._table, self.best
-        # With groups or constraints, the edf or its cost is not what the bound takes it to be.
-        is_plain = table.is_adaptive and table.group is None and not table.is_constrained(self._order)
-        if not (is_plain and self._is_bounded and best.admissible):
+        best = self.best
+        if not (self._is_plain and self._is_bounded and best.admissible):
             return False
         if best.subset not in self._curvature:
             self._curvature = {best.subset: CurvatureBound(self.scorer, best, self._problem, self._order)}
